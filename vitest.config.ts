@@ -4,7 +4,7 @@ const SLOW = "test/**/*.slow.test.ts";
 /** These replace modules, so each needs a process of its own. The others load the source once for each worker. */
 const MOCKING = "test/**/*.mocked.test.ts";
 const WINDOWS = "test/windows/**/*.test.ts";
-const ELSEWHERE = [WINDOWS, "test/agents/**", "**/node_modules/**"];
+const ELSEWHERE = [WINDOWS, "test/agent-programs/**", "**/node_modules/**"];
 
 export default defineConfig({
   test: {

@@ -1,8 +1,8 @@
 // Counts how often the audit's rules for a diff would have asked for a look, over a repository's latest commits.
 // Usage: npx tsx bench/audit-history.ts REPOSITORY [COMMITS]
-import { auditChange } from "../src/audit/change.ts";
-import { diffTrees } from "../src/git/diff.ts";
-import { gitText } from "../src/git/run.ts";
+import { auditChange } from "../src/validation/findings/change.ts";
+import { diffTrees } from "../src/base/git/diff.ts";
+import { gitText } from "../src/base/git/run.ts";
 
 const [cwd = ".", count = "300"] = process.argv.slice(2);
 const git = { cwd };

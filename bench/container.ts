@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { IMAGES, startEngine } from "../test/environment/container/engine.ts";
+import { IMAGES, startEngine } from "../test/sandbox/container/engine.ts";
 import { compare, timed, type Sample } from "./support/measure.ts";
 import { diffOf, generateRepository, pathOf } from "./support/repository.ts";
 import { connect, createSite, git, type Json } from "./support/site.ts";

@@ -1,9 +1,9 @@
 // Counts the warnings and encoding refusals that a repository's own history would get. It only reads the repository.
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
-import { MODE } from "../src/core/tree.ts";
-import { listChanges } from "../src/git/diff.ts";
-import { openObjects } from "../src/git/objects.ts";
+import { MODE } from "../src/base/tree.ts";
+import { listChanges } from "../src/base/git/diff.ts";
+import { openObjects } from "../src/base/git/objects.ts";
 import { contentProblems } from "../src/patch/policy.ts";
 import { brokenJson } from "../src/patch/warnings/json.ts";
 import { standIns } from "../src/patch/warnings/stand-ins.ts";

@@ -1,7 +1,7 @@
 // Time and peak memory of the built server on large inputs. Each gets its own server, so that peaks do not mix. Needs Linux.
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { MAX_PATCH_BYTES } from "../src/core/limits.ts";
+import { MAX_PATCH_BYTES } from "../src/base/limits.ts";
 import { connect, createSite, git, scratch } from "./support/site.ts";
 
 const MAX_SECONDS = 10;

@@ -1,9 +1,9 @@
 // Replays a repository's history through intake, clean and damaged. It only reads the repository.
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
-import { PatchgateError } from "../src/core/errors.ts";
-import { diffTrees } from "../src/git/diff.ts";
-import { openObjects } from "../src/git/objects.ts";
+import { PatchgateError } from "../src/base/errors.ts";
+import { diffTrees } from "../src/base/git/diff.ts";
+import { openObjects } from "../src/base/git/objects.ts";
 import { takePatch } from "../src/patch/intake.ts";
 import { limitSize } from "../src/patch/limits.ts";
 import { pathRules } from "../src/patch/path-rules.ts";

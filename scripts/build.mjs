@@ -58,10 +58,14 @@ const forNode = {
 // The runner has a bundle of its own. Then neither it nor a server loads code that only the other calls.
 const programs = await Promise.all([
   build({ ...forNode, entryPoints: { patchgate: "src/cli/bin.ts", index: "src/index.ts" } }),
-  build({ ...forNode, entryPoints: { runner: "src/runner/main.ts" }, chunkNames: "runner-[name]-[hash]" }),
+  build({
+    ...forNode,
+    entryPoints: { runner: "src/operations/runner/main.ts" },
+    chunkNames: "runner-[name]-[hash]",
+  }),
 ]);
 
-const BROWSER = "src/review/browser";
+const BROWSER = "src/web/browser";
 const forBrowser = { bundle: true, format: "esm", minify: true, metafile: true, logLevel: "warning" };
 
 const [page, card] = await Promise.all([

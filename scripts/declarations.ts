@@ -1,7 +1,7 @@
 // Writes dist/index.d.ts from the operations' schemas. It imports nothing, since the package bundles its libraries.
 import { writeFileSync } from "node:fs";
 import { z } from "zod";
-import { errorBodySchema } from "../src/core/errors.ts";
+import { errorBodySchema } from "../src/base/errors.ts";
 import { OPERATIONS } from "../src/operations/index.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;

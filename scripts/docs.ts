@@ -1,8 +1,8 @@
 // Writes the pages that come from declarations in the source. With --check, fails if one has drifted.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { z } from "zod";
-import { ERROR_CODES } from "../src/core/errors.ts";
-import * as limits from "../src/core/limits.ts";
+import { ERROR_CODES } from "../src/base/errors.ts";
+import * as limits from "../src/base/limits.ts";
 import { MAX_RESULT_CHARS } from "../src/mcp/budget.ts";
 import { OPERATIONS } from "../src/operations/index.ts";
 import { listTool } from "../src/mcp/listing.ts";

@@ -1,5 +1,5 @@
-import { PatchgateError } from "./core/errors.ts";
-import { likelyName } from "./core/issues.ts";
+import { PatchgateError } from "./base/errors.ts";
+import { likelyName } from "./base/issues.ts";
 import { type OperationInput, type OperationResult, callOperation } from "./operations/call.ts";
 import { type EngineOptions, closeEngine, openEngine, withBridgeImport } from "./operations/engine.ts";
 import { OPERATIONS, type OperationName, isOperationName } from "./operations/index.ts";

@@ -2,7 +2,7 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { launchChromium } from "../../test/review/chromium.ts";
+import { launchChromium } from "../../test/web/review/chromium.ts";
 import { COMMENT } from "./project.ts";
 import { setScene } from "./scene.ts";
 

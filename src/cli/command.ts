@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { hintReplacer } from "../core/next-step.ts";
-import { visibleJson } from "../core/visible.ts";
+import { hintReplacer } from "../base/next-step.ts";
+import { visibleJson } from "../base/visible.ts";
 import { forTerminal } from "./wording.ts";
 
 /** Adds a command that takes the options which every command has. */

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
-import { debug } from "../core/debug.ts";
-import { toErrorBody } from "../core/errors.ts";
-import { VERSION } from "../core/version.ts";
+import { debug } from "../base/debug.ts";
+import { toErrorBody } from "../base/errors.ts";
+import { VERSION } from "../base/version.ts";
 import { refuseInsideAgent } from "../operations/engine.ts";
 import { printJson } from "./command.ts";
 import { addApprove } from "./commands/approve.ts";

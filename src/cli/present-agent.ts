@@ -1,5 +1,5 @@
-import { nameSome } from "../core/page.ts";
-import { plural } from "../core/text.ts";
+import { nameSome } from "../base/page.ts";
+import { plural } from "../base/text.ts";
 import type { AgentView } from "../operations/view/agent.ts";
 import { indent } from "./present.ts";
 import { print } from "./terminal.ts";

@@ -1,4 +1,4 @@
-import { seconds } from "../core/text.ts";
+import { seconds } from "../base/text.ts";
 import type { CommandFacts } from "../operations/view/command.ts";
 import { printFailures } from "./present.ts";
 import { note } from "./terminal.ts";

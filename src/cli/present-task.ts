@@ -1,7 +1,7 @@
-import type { ReviewComment } from "../approvals/discussion.ts";
-import { placeOf } from "../core/comment-place.ts";
-import { shortId } from "../core/text.ts";
-import { spellBytes } from "../core/utf8.ts";
+import type { ReviewComment } from "../changes/comments/discussion.ts";
+import { placeOf } from "../base/comment-place.ts";
+import { shortId } from "../base/text.ts";
+import { spellBytes } from "../base/utf8.ts";
 import { Terminal } from "./context.ts";
 import { noteActions } from "./next-step.ts";
 import { printAgent } from "./present-agent.ts";

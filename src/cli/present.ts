@@ -1,11 +1,11 @@
-import type { OpenComment } from "../approvals/discussion.ts";
-import { placeOf } from "../core/comment-place.ts";
-import type { ErrorBody } from "../core/errors.ts";
-import { wordHint } from "../core/next-step.ts";
-import { seconds, plural } from "../core/text.ts";
+import type { OpenComment } from "../changes/comments/discussion.ts";
+import { placeOf } from "../base/comment-place.ts";
+import type { ErrorBody } from "../base/errors.ts";
+import { wordHint } from "../base/next-step.ts";
+import { seconds, plural } from "../base/text.ts";
 import type { Problem } from "../patch/problems.ts";
-import type { FileSummary, ProposalSummary } from "../proposals/summary.ts";
-import type { FailureList } from "../validation/failures/failure.ts";
+import type { FileSummary, ProposalSummary } from "../changes/proposals/summary.ts";
+import type { FailureList } from "../base/schemas/failure.ts";
 import type { Validation } from "../validation/verdict.ts";
 import { note, print, type Span, type Style } from "./terminal.ts";
 import { forTerminal } from "./wording.ts";

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import picocolors from "picocolors";
-import { visible } from "../core/visible.ts";
+import { visible } from "../base/visible.ts";
 
 export const EXIT = { ok: 0, refused: 1, usage: 2, incomplete: 3 } as const;
 

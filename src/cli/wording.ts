@@ -1,6 +1,6 @@
-import type { NextStep, OperationStep, Wording } from "../core/next-step.ts";
-import { shellCommand } from "../core/shell.ts";
-import { shortId } from "../core/text.ts";
+import type { NextStep, OperationStep, Wording } from "../base/next-step.ts";
+import { shellCommand } from "../base/shell.ts";
+import { shortId } from "../base/text.ts";
 
 /** The command for each operation that the terminal has, given the short id of the step's task. */
 const COMMANDS: Record<string, (id: string, args: OperationStep["arguments"]) => string> = {

@@ -1,8 +1,8 @@
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { PatchgateError } from "../core/errors.ts";
-import { shortId } from "../core/text.ts";
-import { visible } from "../core/visible.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { shortId } from "../base/text.ts";
+import { visible } from "../base/visible.ts";
 import { callOperation } from "../operations/call.ts";
 import type { Engine } from "../operations/engine.ts";
 import type { RequestView } from "../operations/view/requests.ts";

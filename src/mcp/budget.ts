@@ -1,5 +1,5 @@
-import { bounded, fit, jsonLength } from "../core/page.ts";
-import type { ProposalSummary } from "../proposals/summary.ts";
+import { bounded, fit, jsonLength } from "../base/page.ts";
+import type { ProposalSummary } from "../changes/proposals/summary.ts";
 
 /** The size of a whole tool result, as JSON text. Hosts cut longer ones, some of them silently. */
 export const MAX_RESULT_CHARS = 24_000;

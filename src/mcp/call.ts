@@ -1,9 +1,9 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { PatchgateError, toErrorBody } from "../core/errors.ts";
-import { IMAGES, type WithImages } from "../core/images.ts";
-import { likelyName } from "../core/issues.ts";
-import { MAX_MESSAGE_BYTES, MAX_PATCH_BYTES } from "../core/limits.ts";
-import { hintReplacer } from "../core/next-step.ts";
+import { PatchgateError, toErrorBody } from "../base/errors.ts";
+import { IMAGES, type WithImages } from "../base/images.ts";
+import { likelyName } from "../base/issues.ts";
+import { MAX_MESSAGE_BYTES, MAX_PATCH_BYTES } from "../base/limits.ts";
+import { hintReplacer } from "../base/next-step.ts";
 import type { Caller } from "../workspaces/context.ts";
 import { offers } from "./tool-sets.ts";
 import type { Tool, Service } from "./tool.ts";

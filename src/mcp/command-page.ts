@@ -1,6 +1,6 @@
-import { indexOfPosition, positionOfIndex } from "../core/log-position.ts";
-import { operationStep } from "../core/next-step.ts";
-import { bounded } from "../core/page.ts";
+import { indexOfPosition, positionOfIndex } from "../base/log-position.ts";
+import { operationStep } from "../base/next-step.ts";
+import { bounded } from "../base/page.ts";
 import { type CommandFacts, type CommandResult, excerptOutput } from "../operations/view/command.ts";
 import { boundedSummary } from "./budget.ts";
 import { cursorOf } from "./cursors.ts";

@@ -6,9 +6,9 @@ import {
   type InputRequiredResult,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { ANSWER_WAIT_MS } from "../core/limits.ts";
-import { pendingRequestOf } from "../core/pending-request.ts";
-import { pollUntil } from "../core/poll.ts";
+import { ANSWER_WAIT_MS } from "../base/limits.ts";
+import { pendingRequestOf } from "../base/pending-request.ts";
+import { pollUntil } from "../base/poll.ts";
 import { callOperation } from "../operations/call.ts";
 import type { RequestView } from "../operations/view/requests.ts";
 import type { Caller } from "../workspaces/context.ts";

@@ -1,5 +1,5 @@
 import { Server, type ServerContext } from "@modelcontextprotocol/server";
-import { VERSION } from "../core/version.ts";
+import { VERSION } from "../base/version.ts";
 import type { Caller } from "../workspaces/context.ts";
 import { errorResult } from "./call.ts";
 import { serveCard } from "./card.ts";

@@ -5,8 +5,8 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { debug } from "../core/debug.ts";
-import { MAX_MESSAGE_BYTES } from "../core/limits.ts";
+import { debug } from "../base/debug.ts";
+import { MAX_MESSAGE_BYTES } from "../base/limits.ts";
 import { errorResult, messageTooLarge } from "./call.ts";
 import { readLines, type InputLine } from "./lines.ts";
 import { idAtEnds, parseMessage } from "./message.ts";

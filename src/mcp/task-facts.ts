@@ -1,6 +1,6 @@
-import { cutItem } from "../core/evidence.ts";
-import { bounded, fit } from "../core/page.ts";
-import { clip } from "../core/text.ts";
+import { cutItem } from "../base/evidence.ts";
+import { bounded, fit } from "../base/page.ts";
+import { clip } from "../base/text.ts";
 import type { TaskResult } from "../operations/view/result.ts";
 import type { Validation } from "../validation/verdict.ts";
 import { boundedSummary } from "./budget.ts";

@@ -1,5 +1,5 @@
-import { indexOfPosition, logSince, positionOfIndex } from "../core/log-position.ts";
-import { pageOf, jsonLength } from "../core/page.ts";
+import { indexOfPosition, logSince, positionOfIndex } from "../base/log-position.ts";
+import { pageOf, jsonLength } from "../base/page.ts";
 import type { OperationResult } from "../operations/call.ts";
 import type { TaskResult } from "../operations/view/result.ts";
 import { roomBeside, withListPage } from "./budget.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { PatchgateError } from "../core/errors.ts";
+import { PatchgateError } from "../base/errors.ts";
 import { offset } from "../operations/arguments.ts";
 import { type OperationInput, type OperationResult, callOperation } from "../operations/call.ts";
 import type { Effect, Operation } from "../operations/definition.ts";

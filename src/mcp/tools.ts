@@ -1,5 +1,5 @@
-import { bounded, fit } from "../core/page.ts";
-import type { ProposalSummary } from "../proposals/summary.ts";
+import { bounded, fit } from "../base/page.ts";
+import type { ProposalSummary } from "../changes/proposals/summary.ts";
 import { boundedSummary, roomBeside, withListPage } from "./budget.ts";
 import { fitCommandResult } from "./command-page.ts";
 import { listingHash } from "./listing.ts";

@@ -1,4 +1,4 @@
-import type { Wording } from "../core/next-step.ts";
+import type { Wording } from "../base/next-step.ts";
 import { offers } from "./tool-sets.ts";
 import type { Tool } from "./tool.ts";
 

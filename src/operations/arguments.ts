@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { MAX_WAIT_SECONDS } from "../core/limits.ts";
-import { atSchema } from "../proposals/starting-point.ts";
+import { MAX_WAIT_SECONDS } from "../base/limits.ts";
+import { atSchema } from "../changes/proposals/starting-point.ts";
 
 export const id = z.string().min(1);
 export const waitSeconds = z.number().min(0).max(MAX_WAIT_SECONDS).optional().describe("Default 20.");

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { PROPOSAL_STATES, findOutline } from "../db/proposals.ts";
-import { discardProposal } from "../proposals/discard.ts";
-import { enterTask, type EnteredTask } from "../proposals/enter.ts";
+import { PROPOSAL_STATES, findOutline } from "../base/db/proposals.ts";
+import { discardProposal } from "../changes/proposals/discard.ts";
+import { enterTask, type EnteredTask } from "../changes/proposals/enter.ts";
 import { interruptRun } from "../runs/mailbox.ts";
-import { drivingRun, hasEnded } from "../db/runs.ts";
-import { findTask, type Task, TASK_STATES } from "../db/tasks.ts";
+import { drivingRun, hasEnded } from "../base/db/runs.ts";
+import { findTask, type Task, TASK_STATES } from "../base/db/tasks.ts";
 import { awaitRun } from "../runs/wait.ts";
 import { describeRun, validationSchema, validationsOf } from "../validation/verdict.ts";
 import type { Context } from "../workspaces/context.ts";
-import { acceptTask, continueTask, notNow, steerTask } from "../supervision/control.ts";
+import { acceptTask, continueTask, notNow, steerTask } from "../agents/supervision/control.ts";
 
 export const CONTROL_ACTIONS = ["continue", "steer", "interrupt", "accept", "discard"] as const;
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { PatchgateError } from "../core/errors.ts";
-import { openDatabase } from "../db/database.ts";
-import { AGENT_MARKER } from "../executors/traits.ts";
-import { startImport } from "../maintenance/bridge/start.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { openDatabase } from "../base/db/database.ts";
+import { AGENT_MARKER } from "../agents/executors/traits.ts";
+import { startImport } from "./maintenance/bridge/start.ts";
 import { keepNoSpare } from "../runs/runner.ts";
 import type { Config } from "../workspaces/config-schema.ts";
 import type { Context } from "../workspaces/context.ts";

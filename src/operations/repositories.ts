@@ -1,7 +1,7 @@
-import { PatchgateError, required } from "../core/errors.ts";
-import { rootsWithTasks } from "../db/tasks.ts";
-import { routingPolicy } from "../executors/config.ts";
-import { findRepository, type Repository } from "../git/repository.ts";
+import { PatchgateError, required } from "../base/errors.ts";
+import { rootsWithTasks } from "../base/db/tasks.ts";
+import { routingPolicy } from "../workspaces/executor-settings.ts";
+import { findRepository, type Repository } from "../base/git/repository.ts";
 import { requireStateOutside } from "../workspaces/private-store.ts";
 import { listWorkspaces, withRepository, workspaceAt } from "../workspaces/registry.ts";
 import { type Engine, withConfig } from "./engine.ts";

@@ -1,5 +1,5 @@
-import { clip } from "../core/text.ts";
-import { spellBytes } from "../core/utf8.ts";
+import { clip } from "../base/text.ts";
+import { spellBytes } from "../base/utf8.ts";
 
 /** One character per byte, so that string operations keep text of any encoding intact. */
 export type Bytes = string;

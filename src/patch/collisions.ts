@@ -1,4 +1,4 @@
-import { MODE, type TreeView } from "../core/tree.ts";
+import { MODE, type TreeView } from "../base/tree.ts";
 import { foldName } from "./path-rules.ts";
 import type { Problem } from "./problems.ts";
 

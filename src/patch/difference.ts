@@ -1,5 +1,5 @@
-import { plural } from "../core/text.ts";
-import { codePoint } from "../core/visible.ts";
+import { plural } from "../base/text.ts";
+import { codePoint } from "../base/visible.ts";
 import { textOf, type Bytes } from "./bytes.ts";
 import { isNotUtf8 } from "./encoding.ts";
 import { keyOf } from "./line-index.ts";

@@ -1,4 +1,4 @@
-import type { FileContent, TreeView } from "../core/tree.ts";
+import type { FileContent, TreeView } from "../base/tree.ts";
 import { needsNoFile } from "./apply-edits.ts";
 import { lineAt } from "./bytes.ts";
 import { readEdits, type Edit } from "./edits.ts";

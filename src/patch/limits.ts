@@ -1,5 +1,5 @@
-import { PatchgateError } from "../core/errors.ts";
-import { MAX_PATCH_BYTES, MAX_PATCH_FILES } from "../core/limits.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { MAX_PATCH_BYTES, MAX_PATCH_FILES } from "../base/limits.ts";
 
 export function limitFileCount(count: number): void {
   if (count <= MAX_PATCH_FILES) return;

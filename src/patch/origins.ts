@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { parentFolders } from "../core/paths.ts";
-import type { TreeView } from "../core/tree.ts";
+import { parentFolders } from "../base/paths.ts";
+import type { TreeView } from "../base/tree.ts";
 import { unsafePathReason } from "./path-rules.ts";
 import type { Problem } from "./problems.ts";
 

@@ -1,7 +1,7 @@
-import { operationStep, ownerStep, type NextStep } from "../core/next-step.ts";
-import { parentFolders } from "../core/paths.ts";
-import { shellCommand } from "../core/shell.ts";
-import { MODE } from "../core/tree.ts";
+import { operationStep, ownerStep, type NextStep } from "../base/next-step.ts";
+import { parentFolders } from "../base/paths.ts";
+import { shellCommand } from "../base/shell.ts";
+import { MODE } from "../base/tree.ts";
 import { unsafePathReason } from "./path-rules.ts";
 import type { Problem } from "./problems.ts";
 

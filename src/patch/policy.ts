@@ -1,4 +1,4 @@
-import { MODE, type Change, type TreeView } from "../core/tree.ts";
+import { MODE, type Change, type TreeView } from "../base/tree.ts";
 import { collisions } from "./collisions.ts";
 import { encodingProblems } from "./encoding.ts";
 import { limitFileCount } from "./limits.ts";

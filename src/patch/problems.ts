@@ -1,5 +1,5 @@
-import { PatchgateError } from "../core/errors.ts";
-import { clip } from "../core/text.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { clip } from "../base/text.ts";
 import { ownerSteps } from "./owner-steps.ts";
 import { type Rule, RULES } from "./rules.ts";
 

@@ -1,5 +1,5 @@
-import { clip } from "../core/text.ts";
-import { spellBytes } from "../core/utf8.ts";
+import { clip } from "../base/text.ts";
+import { spellBytes } from "../base/utf8.ts";
 import { bufferOf, excerpt, EXCERPT_CHARS, type Bytes } from "./bytes.ts";
 import type { Problem } from "./problems.ts";
 

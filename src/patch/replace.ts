@@ -1,4 +1,4 @@
-import { lineNumbers } from "../core/text.ts";
+import { lineNumbers } from "../base/text.ts";
 import { commonEnding, withEndings, type Bytes } from "./bytes.ts";
 import { limitSize } from "./limits.ts";
 import type { TextEdit } from "./model.ts";

@@ -1,4 +1,4 @@
-import { MAX_PATCH_FILES } from "../core/limits.ts";
+import { MAX_PATCH_FILES } from "../base/limits.ts";
 import type { RawProblem } from "./quotes.ts";
 
 const REPAIRS = {

@@ -1,4 +1,4 @@
-import { MODE, type FileContent, type TreeView } from "../core/tree.ts";
+import { MODE, type FileContent, type TreeView } from "../base/tree.ts";
 import { applyEdits, needsNoFile } from "./apply-edits.ts";
 import { bufferOf, bytesOf, lineAt, type Bytes } from "./bytes.ts";
 import { collisions, obstacle } from "./collisions.ts";

@@ -1,8 +1,8 @@
-import { bounded, jsonLength, pageOf, pastTheEnd } from "../core/page.ts";
-import type { Change } from "../core/tree.ts";
-import { openBlobs } from "../git/blobs.ts";
-import { listChanges, type TreeComparison } from "../git/diff.ts";
-import { streamPatches } from "../git/patches.ts";
+import { bounded, jsonLength, pageOf, pastTheEnd } from "../base/page.ts";
+import type { Change } from "../base/tree.ts";
+import { openBlobs } from "../base/git/blobs.ts";
+import { listChanges, type TreeComparison } from "../base/git/diff.ts";
+import { streamPatches } from "../base/git/patches.ts";
 import type { PathRules } from "../patch/path-rules.ts";
 import { MAX_FILE_BYTES } from "./limits.ts";
 import { redactDiff } from "./redacted-diff.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import type { PrivateStore } from "../git/private-store.ts";
-import { gitFields } from "../git/run.ts";
+import type { PrivateStore } from "../base/git/private-store.ts";
+import { gitFields } from "../base/git/run.ts";
 import { borrowCheckout, type BorrowedCheckout } from "../worktree/checkout/uncommitted.ts";
 import { pathspecOf } from "./paths.ts";
 import type { WorkTreeDifference } from "./results.ts";

@@ -1,9 +1,9 @@
-import { MODE } from "../core/tree.ts";
-import { openBlobs } from "../git/blobs.ts";
-import { openObjects } from "../git/objects.ts";
-import { treeish, type PrivateStore } from "../git/private-store.ts";
-import { gitRecords } from "../git/records.ts";
-import { gitFields, type GitTarget } from "../git/run.ts";
+import { MODE } from "../base/tree.ts";
+import { openBlobs } from "../base/git/blobs.ts";
+import { openObjects } from "../base/git/objects.ts";
+import { treeish, type PrivateStore } from "../base/git/private-store.ts";
+import { gitRecords } from "../base/git/records.ts";
+import { gitFields, type GitTarget } from "../base/git/run.ts";
 import type { Entry, Files } from "./files.ts";
 import { MAX_FILE_BYTES } from "./limits.ts";
 import { pathspecOf } from "./paths.ts";

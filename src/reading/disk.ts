@@ -1,8 +1,8 @@
 import { constants, type Stats } from "node:fs";
 import { lstat, open, readlink } from "node:fs/promises";
 import { join } from "node:path";
-import { errnoOf } from "../core/errors.ts";
-import { parentFolders } from "../core/paths.ts";
+import { errnoOf } from "../base/errors.ts";
+import { parentFolders } from "../base/paths.ts";
 import type { Entry } from "./files.ts";
 import { MAX_FILE_BYTES } from "./limits.ts";
 

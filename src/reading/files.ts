@@ -1,5 +1,5 @@
-import type { Blob } from "../git/blobs.ts";
-import type { GitTarget } from "../git/run.ts";
+import type { Blob } from "../base/git/blobs.ts";
+import type { GitTarget } from "../base/git/run.ts";
 import type { Unsearched } from "./results.ts";
 
 export type Entry =

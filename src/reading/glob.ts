@@ -1,6 +1,6 @@
 import ignore from "ignore";
-import { PatchgateError } from "../core/errors.ts";
-import { expandBraces } from "../core/glob.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { expandBraces } from "../base/glob.ts";
 
 /** Matching backtracks, so its time grows with the power of the wildcards. */
 const MAX_WILDCARDS = 5;

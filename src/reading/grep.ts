@@ -1,6 +1,6 @@
-import { PatchgateError } from "../core/errors.ts";
-import { gitRecords } from "../git/records.ts";
-import { GitError, gitFields } from "../git/run.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { gitRecords } from "../base/git/records.ts";
+import { GitError, gitFields } from "../base/git/run.ts";
 import type { Files } from "./files.ts";
 import { pathspecOf } from "./paths.ts";
 import type { ReadSource } from "./source.ts";

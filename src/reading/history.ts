@@ -1,7 +1,7 @@
-import { PatchgateError } from "../core/errors.ts";
-import { operationStep } from "../core/next-step.ts";
-import { bounded, fit, pageOf } from "../core/page.ts";
-import { treeish } from "../git/private-store.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { operationStep } from "../base/next-step.ts";
+import { bounded, fit, pageOf } from "../base/page.ts";
+import { treeish } from "../base/git/private-store.ts";
 import { blameFile } from "./blame.ts";
 import { pageOfChanges } from "./changes.ts";
 import { withoutSettings } from "./commit-files.ts";

@@ -1,6 +1,6 @@
-import { gitRecords } from "../git/records.ts";
-import type { Repository } from "../git/repository.ts";
-import { gitFields } from "../git/run.ts";
+import { gitRecords } from "../base/git/records.ts";
+import type { Repository } from "../base/git/repository.ts";
+import { gitFields } from "../base/git/run.ts";
 
 /** The first of these paths that git's ignore rules cover, whether or not it exists. */
 export async function firstIgnored(

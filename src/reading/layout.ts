@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { PatchgateError } from "../core/errors.ts";
-import { fit, jsonLength } from "../core/page.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { fit, jsonLength } from "../base/page.ts";
 import { readablePath } from "./paths.ts";
 import { loadFile, pageOfExcerpt, type LoadedFile } from "./read-file.ts";
 import type { InstructionFile, TreeLayout } from "./results.ts";

@@ -1,4 +1,4 @@
-import { jsonLength } from "../core/page.ts";
+import { jsonLength } from "../base/page.ts";
 
 /** A file is scanned for secrets as a whole, so none larger than this is read, searched or diffed. */
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;

@@ -1,5 +1,5 @@
-import { PatchgateError } from "../core/errors.ts";
-import type { RedactedText } from "../secrets/redacted-text.ts";
+import { PatchgateError } from "../base/errors.ts";
+import type { RedactedText } from "../base/secrets/redacted-text.ts";
 
 export interface LineRange {
   start_line?: number;

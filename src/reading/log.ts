@@ -1,6 +1,6 @@
-import { clip } from "../core/text.ts";
-import { gitRecords } from "../git/records.ts";
-import { redact } from "../secrets/scan.ts";
+import { clip } from "../base/text.ts";
+import { gitRecords } from "../base/git/records.ts";
+import { redact } from "../base/secrets/scan.ts";
 import { withoutSettings } from "./commit-files.ts";
 import { pathspecOf } from "./paths.ts";
 import type { CommitSummary } from "./results.ts";

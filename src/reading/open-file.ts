@@ -1,10 +1,10 @@
-import { PatchgateError, type Hint } from "../core/errors.ts";
-import { operationStep } from "../core/next-step.ts";
-import { parentFolders } from "../core/paths.ts";
-import { clip } from "../core/text.ts";
-import { GitError } from "../git/run.ts";
+import { PatchgateError, type Hint } from "../base/errors.ts";
+import { operationStep } from "../base/next-step.ts";
+import { parentFolders } from "../base/paths.ts";
+import { clip } from "../base/text.ts";
+import { GitError } from "../base/git/run.ts";
 import { suggestPaths } from "../patch/suggest-paths.ts";
-import { redact } from "../secrets/scan.ts";
+import { redact } from "../base/secrets/scan.ts";
 import { firstIgnored } from "./ignored.ts";
 import { MAX_FILE_BYTES, mebibytes } from "./limits.ts";
 import type { ReadSource } from "./source.ts";

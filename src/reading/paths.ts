@@ -1,5 +1,5 @@
 import { isAbsolute, posix, relative, sep } from "node:path";
-import { PatchgateError } from "../core/errors.ts";
+import { PatchgateError } from "../base/errors.ts";
 import { unsafePathReason, type PathRules } from "../patch/path-rules.ts";
 
 export interface Bounds {

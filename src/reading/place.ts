@@ -1,11 +1,11 @@
-import { PatchgateError } from "../core/errors.ts";
-import { operationStep } from "../core/next-step.ts";
-import { treeish, type PrivateStore } from "../git/private-store.ts";
-import type { Repository } from "../git/repository.ts";
-import { gitText } from "../git/run.ts";
-import type { Database } from "../db/database.ts";
-import { findProposal } from "../db/proposals.ts";
-import { findTask } from "../db/tasks.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { operationStep } from "../base/next-step.ts";
+import { treeish, type PrivateStore } from "../base/git/private-store.ts";
+import type { Repository } from "../base/git/repository.ts";
+import { gitText } from "../base/git/run.ts";
+import type { Database } from "../base/db/database.ts";
+import { findProposal } from "../base/db/proposals.ts";
+import { findTask } from "../base/db/tasks.ts";
 import { refuseStashedFiles } from "./stashed.ts";
 
 /** What is read. */

@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
-import { PatchgateError } from "../core/errors.ts";
-import type { Image } from "../core/images.ts";
-import { pageOf } from "../core/page.ts";
-import { countLineEnds } from "../core/text.ts";
-import { RedactedText } from "../secrets/redacted-text.ts";
+import { PatchgateError } from "../base/errors.ts";
+import type { Image } from "../base/images.ts";
+import { pageOf } from "../base/page.ts";
+import { countLineEnds } from "../base/text.ts";
+import { RedactedText } from "../base/secrets/redacted-text.ts";
 import type { Files } from "./files.ts";
 import { mebibytes } from "./limits.ts";
 import { lineRange, type LineRange } from "./line-range.ts";

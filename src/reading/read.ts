@@ -1,8 +1,8 @@
-import { PatchgateError, toErrorBody } from "../core/errors.ts";
-import { IMAGES, type Image } from "../core/images.ts";
-import { operationStep } from "../core/next-step.ts";
-import { jsonLength } from "../core/page.ts";
-import { clip } from "../core/text.ts";
+import { PatchgateError, toErrorBody } from "../base/errors.ts";
+import { IMAGES, type Image } from "../base/images.ts";
+import { operationStep } from "../base/next-step.ts";
+import { jsonLength } from "../base/page.ts";
+import { clip } from "../base/text.ts";
 import { openCommitFiles } from "./commit-files.ts";
 import { roomLeft } from "./limits.ts";
 import { readablePath } from "./paths.ts";

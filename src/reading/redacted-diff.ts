@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { splitPatch } from "../core/diff-sections.ts";
-import { spellBytes } from "../core/utf8.ts";
-import { openBlobs, type Blobs } from "../git/blobs.ts";
-import type { GitTarget } from "../git/run.ts";
-import { RedactedText } from "../secrets/redacted-text.ts";
-import { redact } from "../secrets/scan.ts";
+import { splitPatch } from "../base/diff-sections.ts";
+import { spellBytes } from "../base/utf8.ts";
+import { openBlobs, type Blobs } from "../base/git/blobs.ts";
+import type { GitTarget } from "../base/git/run.ts";
+import { RedactedText } from "../base/secrets/redacted-text.ts";
+import { redact } from "../base/secrets/scan.ts";
 import { MAX_FILE_BYTES } from "./limits.ts";
 
 interface RedactedDiff {

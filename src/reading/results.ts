@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { errorBodySchema } from "../core/errors.ts";
-import type { WithImages } from "../core/images.ts";
+import { errorBodySchema } from "../base/errors.ts";
+import type { WithImages } from "../base/images.ts";
 
 /** The limit that cut a result short. */
 const cutBy = z.enum(["result_size", "limit", "deadline"]).optional();

@@ -1,6 +1,6 @@
-import { PatchgateError } from "../core/errors.ts";
-import { operationStep } from "../core/next-step.ts";
-import { bounded } from "../core/page.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { operationStep } from "../base/next-step.ts";
+import { bounded } from "../base/page.ts";
 import { missingPath } from "./open-file.ts";
 import type { SearchResult, Unsearched } from "./results.ts";
 import { differencesFromHead, type ReadSource } from "./source.ts";

@@ -1,6 +1,6 @@
-import { jsonLength } from "../core/page.ts";
-import { clip } from "../core/text.ts";
-import { RedactedText } from "../secrets/redacted-text.ts";
+import { jsonLength } from "../base/page.ts";
+import { clip } from "../base/text.ts";
+import { RedactedText } from "../base/secrets/redacted-text.ts";
 import { globMatcher } from "./glob.ts";
 import { grep, type Hit } from "./grep.ts";
 import { MAX_FILE_BYTES, mebibytes, roomLeft } from "./limits.ts";

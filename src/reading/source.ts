@@ -1,9 +1,9 @@
-import { PatchgateError } from "../core/errors.ts";
-import { ownerStep } from "../core/next-step.ts";
-import { bounded } from "../core/page.ts";
-import type { PrivateStore } from "../git/private-store.ts";
-import { GitError } from "../git/run.ts";
-import { redact } from "../secrets/scan.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { ownerStep } from "../base/next-step.ts";
+import { bounded } from "../base/page.ts";
+import type { PrivateStore } from "../base/git/private-store.ts";
+import { GitError } from "../base/git/run.ts";
+import { redact } from "../base/secrets/scan.ts";
 import type { Context } from "../workspaces/context.ts";
 import { storeOf } from "../workspaces/private-store.ts";
 import { rulesOf, type Workspace } from "../workspaces/workspace.ts";

@@ -1,7 +1,7 @@
-import { PatchgateError } from "../core/errors.ts";
-import { ownerStep } from "../core/next-step.ts";
-import type { Repository } from "../git/repository.ts";
-import { gitFields, gitText } from "../git/run.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { ownerStep } from "../base/next-step.ts";
+import type { Repository } from "../base/git/repository.ts";
+import { gitFields, gitText } from "../base/git/run.ts";
 import { firstIgnored } from "./ignored.ts";
 
 /** Git's own subject for a stash's third parent. That commit may hold the very `.gitignore` that covers its files. */

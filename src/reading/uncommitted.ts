@@ -1,4 +1,4 @@
-import { gitText, runGit } from "../git/run.ts";
+import { gitText, runGit } from "../base/git/run.ts";
 import { unsafePathReason } from "../patch/path-rules.ts";
 import { nulTerminated } from "../worktree/checkout/git-dir.ts";
 import { inspectInside } from "./disk.ts";

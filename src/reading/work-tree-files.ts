@@ -1,9 +1,9 @@
-import { MODE } from "../core/tree.ts";
-import { indexInfo } from "../git/filters.ts";
-import { objectId } from "../git/private-store.ts";
-import { gitRecords } from "../git/records.ts";
-import type { Repository } from "../git/repository.ts";
-import { gitFields, runGit } from "../git/run.ts";
+import { MODE } from "../base/tree.ts";
+import { indexInfo } from "../base/git/filters.ts";
+import { objectId } from "../base/git/private-store.ts";
+import { gitRecords } from "../base/git/records.ts";
+import type { Repository } from "../base/git/repository.ts";
+import { gitFields, runGit } from "../base/git/run.ts";
 import type { BorrowedCheckout } from "../worktree/checkout/uncommitted.ts";
 import { readFromDisk } from "./disk.ts";
 import type { Entry, Files } from "./files.ts";

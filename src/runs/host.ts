@@ -1,11 +1,11 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { debugEntry } from "../core/debug.ts";
-import { toErrorBody } from "../core/errors.ts";
-import { isAlive, type ProcessId } from "../process/identity.ts";
-import { runMessages, runs, type Run } from "../db/runs.ts";
-import { updateTask } from "../db/tasks.ts";
-import type { Report } from "../validation/report.ts";
+import { debugEntry } from "../base/debug.ts";
+import { toErrorBody } from "../base/errors.ts";
+import { isAlive, type ProcessId } from "../base/process/identity.ts";
+import { runMessages, runs, type Run } from "../base/db/runs.ts";
+import { updateTask } from "../base/db/tasks.ts";
+import type { Report } from "../base/schemas/report.ts";
 import type { Context } from "../workspaces/context.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { interrupted } from "./mailbox.ts";

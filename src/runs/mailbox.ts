@@ -1,6 +1,6 @@
-import { PatchgateError, toErrorBody } from "../core/errors.ts";
-import type { Database } from "../db/database.ts";
-import { findRun, hasEnded, runMessages, type Run } from "../db/runs.ts";
+import { PatchgateError, toErrorBody } from "../base/errors.ts";
+import type { Database } from "../base/db/database.ts";
+import { findRun, hasEnded, runMessages, type Run } from "../base/db/runs.ts";
 import { markLost } from "./reap.ts";
 
 export function interrupted(): PatchgateError {

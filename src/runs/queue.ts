@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { toErrorBody, required } from "../core/errors.ts";
-import { MAX_ACTIVE_RUNS } from "../core/limits.ts";
-import type { Database } from "../db/database.ts";
-import { runs, unfinishedRuns, type Run } from "../db/runs.ts";
-import { currentProcess, isAlive, type ProcessId } from "../process/identity.ts";
+import { toErrorBody, required } from "../base/errors.ts";
+import { MAX_ACTIVE_RUNS } from "../base/limits.ts";
+import type { Database } from "../base/db/database.ts";
+import { runs, unfinishedRuns, type Run } from "../base/db/runs.ts";
+import { currentProcess, isAlive, type ProcessId } from "../base/process/identity.ts";
 import { markLost, reapRuns } from "./reap.ts";
 import { startRunner, type RunnerInput, keepNoSpare } from "./runner.ts";
 import { spawnDetached, type Detached, type Launchpad } from "./spawn.ts";

@@ -1,11 +1,11 @@
-import { errorLogFile } from "../core/debug.ts";
-import type { ErrorBody } from "../core/errors.ts";
-import { repositoryHome } from "../git/private-store.ts";
-import { collectGroup } from "../process/group.ts";
-import { isAlive } from "../process/identity.ts";
-import type { Database } from "../db/database.ts";
-import { findRun, hasEnded, type Run, unfinishedRuns, updateUnfinishedRun } from "../db/runs.ts";
-import { findTask, isActive, updateTask } from "../db/tasks.ts";
+import { errorLogFile } from "../base/debug.ts";
+import type { ErrorBody } from "../base/errors.ts";
+import { repositoryHome } from "../base/git/private-store.ts";
+import { collectGroup } from "../base/process/group.ts";
+import { isAlive } from "../base/process/identity.ts";
+import type { Database } from "../base/db/database.ts";
+import { findRun, hasEnded, type Run, unfinishedRuns, updateUnfinishedRun } from "../base/db/runs.ts";
+import { findTask, isActive, updateTask } from "../base/db/tasks.ts";
 import type { Context } from "../workspaces/context.ts";
 import { collectWorktrees } from "../worktree/pool/collect.ts";
 

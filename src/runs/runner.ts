@@ -1,6 +1,6 @@
-import { debug } from "../core/debug.ts";
-import type { Database } from "../db/database.ts";
-import { type ProcessId, isAlive } from "../process/identity.ts";
+import { debug } from "../base/debug.ts";
+import type { Database } from "../base/db/database.ts";
+import { type ProcessId, isAlive } from "../base/process/identity.ts";
 import type { Config } from "../workspaces/config-schema.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { type Detached, type Launchpad, spawnDetached } from "./spawn.ts";

@@ -1,9 +1,9 @@
 import { spawn, type ChildProcessByStdio } from "node:child_process";
 import { closeSync } from "node:fs";
 import type { Writable } from "node:stream";
-import { DEBUGGING, openErrorLog } from "../core/debug.ts";
-import { PatchgateError } from "../core/errors.ts";
-import { identify, identityVariables, type ProcessId } from "../process/identity.ts";
+import { DEBUGGING, openErrorLog } from "../base/debug.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { identify, identityVariables, type ProcessId } from "../base/process/identity.ts";
 import type { Context } from "../workspaces/context.ts";
 
 /** A process of ours that outlives this one, and reads its work from `input`. */

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { PatchgateError } from "../core/errors.ts";
-import { MAX_ACTIVE_RUNS, MAX_QUEUED_RUNS } from "../core/limits.ts";
-import { operationStep } from "../core/next-step.ts";
-import { runs, type Run, type RunOf, unfinishedRuns } from "../db/runs.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { MAX_ACTIVE_RUNS, MAX_QUEUED_RUNS } from "../base/limits.ts";
+import { operationStep } from "../base/next-step.ts";
+import { runs, type Run, type RunOf, unfinishedRuns } from "../base/db/runs.ts";
 import type { Context } from "../workspaces/context.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { admission, enqueueRun, sharesAgentSlot } from "./queue.ts";

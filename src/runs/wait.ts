@@ -1,6 +1,6 @@
-import { DEFAULT_WAIT_SECONDS } from "../core/limits.ts";
-import { pollUntil } from "../core/poll.ts";
-import { type Run, findRun, hasEnded } from "../db/runs.ts";
+import { DEFAULT_WAIT_SECONDS } from "../base/limits.ts";
+import { pollUntil } from "../base/poll.ts";
+import { type Run, findRun, hasEnded } from "../base/db/runs.ts";
 import type { Context } from "../workspaces/context.ts";
 import { reapRuns } from "./reap.ts";
 

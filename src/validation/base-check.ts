@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Database } from "../db/database.ts";
-import { startOf, type Proposal } from "../db/proposals.ts";
-import { hasEnded, type Run } from "../db/runs.ts";
+import type { Database } from "../base/db/database.ts";
+import { startOf, type Proposal } from "../base/db/proposals.ts";
+import { hasEnded, type Run } from "../base/db/runs.ts";
 import { withSubject } from "./key.ts";
-import type { Profile } from "./profile.ts";
-import type { Report } from "./report.ts";
+import type { Profile } from "../base/schemas/profile.ts";
+import type { Report } from "../base/schemas/report.ts";
 import { reportOf, validationsByKey } from "./stored.ts";
 
 /** Whether the step that failed also fails without the proposal. */

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { debug } from "../core/debug.ts";
-import { toErrorBody } from "../core/errors.ts";
-import { forOwner, wordHint } from "../core/next-step.ts";
-import type { Program } from "../environment/environment.ts";
-import { EnvironmentFailure } from "../environment/failure.ts";
+import { debug } from "../base/debug.ts";
+import { toErrorBody } from "../base/errors.ts";
+import { forOwner, wordHint } from "../base/next-step.ts";
+import type { Program } from "../sandbox/environment.ts";
+import { EnvironmentFailure } from "../sandbox/failure.ts";
 import { WorktreeUnavailable } from "../worktree/unavailable.ts";
-import type { Step } from "./profile.ts";
-import { incomplete, type Outcome, type Reason } from "./report.ts";
+import type { Step } from "../base/schemas/profile.ts";
+import { incomplete, type Outcome, type Reason } from "../base/schemas/report.ts";
 
 export type StepEnd =
   | Awaited<Program["exit"]>

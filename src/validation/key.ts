@@ -1,5 +1,5 @@
 import { describeInputs, INPUTS, type InputName, type Setting } from "./inputs/inputs.ts";
-import { type Profile, profileDigest } from "./profile.ts";
+import { type Profile, profileDigest } from "../base/schemas/profile.ts";
 
 // A verdict belongs to content, a profile and the run's inputs, not to a task. Its key is
 // `<subject>:<profile>:<input>.<input>…`, where the subject is a proposal's tree or a base commit.

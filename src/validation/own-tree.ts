@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
-import { contains, expandPath } from "../core/paths.ts";
-import type { SandboxSettings } from "../environment/settings.ts";
-import type { Profile } from "./profile.ts";
+import { contains, expandPath } from "../base/paths.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
+import type { Profile } from "../base/schemas/profile.ts";
 
 // A step that reaches the user's checkout tests the unpatched code there, and would pass for the wrong reason.
 

@@ -8,7 +8,7 @@ import type { PreparationSpec } from "../worktree/preparation.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import { describeInputs, describeSharedInputs, type Inputs, type Setting } from "./inputs/inputs.ts";
 import { checkoutMention } from "./own-tree.ts";
-import type { Profile } from "./profile.ts";
+import type { Profile } from "../base/schemas/profile.ts";
 
 function specOf({ preparation, cache }: Profile, inputs: Partial<Inputs>): PreparationSpec {
   const commands = preparation.map(({ argv }) => argv);

@@ -1,17 +1,17 @@
-import { messageOf } from "../core/errors.ts";
-import type { PrivateStore } from "../git/private-store.ts";
-import { chooseEnvironment } from "../environment/choose.ts";
-import type { Environment, NoEnvironment } from "../environment/environment.ts";
-import type { ProcessId } from "../process/identity.ts";
-import { openLog, type Log } from "../process/log.ts";
-import type { SandboxSettings } from "../environment/settings.ts";
-import { redact, secretValues } from "../secrets/scan.ts";
+import { messageOf } from "../base/errors.ts";
+import type { PrivateStore } from "../base/git/private-store.ts";
+import { chooseEnvironment } from "../sandbox/choose.ts";
+import type { Environment, NoEnvironment } from "../sandbox/environment.ts";
+import type { ProcessId } from "../base/process/identity.ts";
+import { openLog, type Log } from "../base/process/log.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
+import { redact, secretValues } from "../base/secrets/scan.ts";
 import type { WorktreeSettings } from "../worktree/settings.ts";
 import { brokeDown } from "./explain.ts";
 import { checkoutMention } from "./own-tree.ts";
 import { acquireFor, type WorktreeWithCache } from "./preparation.ts";
-import type { Profile } from "./profile.ts";
-import { fitSteps, incomplete, type Outcome, type Report } from "./report.ts";
+import type { Profile } from "../base/schemas/profile.ts";
+import { fitSteps, incomplete, type Outcome, type Report } from "../base/schemas/report.ts";
 import { runSequence, type Ending, type Findings, type Progress, type SequenceContext } from "./sequence.ts";
 
 export interface RunRequest {

@@ -1,11 +1,11 @@
-import { pollUntil } from "../core/poll.ts";
-import type { Instance, Program } from "../environment/environment.ts";
-import type { ProcessId } from "../process/identity.ts";
-import type { Log } from "../process/log.ts";
+import { pollUntil } from "../base/poll.ts";
+import type { Instance, Program } from "../sandbox/environment.ts";
+import type { ProcessId } from "../base/process/identity.ts";
+import type { Log } from "../base/process/log.ts";
 import { explainEnd, type StepEnd } from "./explain.ts";
 import type { FailureReader } from "./failures/reader.ts";
-import type { Step } from "./profile.ts";
-import { MAX_STEPS_CHARS, type Outcome, type StepReport } from "./report.ts";
+import type { Step } from "../base/schemas/profile.ts";
+import { MAX_STEPS_CHARS, type Outcome, type StepReport } from "../base/schemas/report.ts";
 
 export interface StepContext {
   instance: Instance;

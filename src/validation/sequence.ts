@@ -1,11 +1,11 @@
-import { nameSome } from "../core/page.ts";
-import { openObjects } from "../git/objects.ts";
-import type { PrivateStore } from "../git/private-store.ts";
+import { nameSome } from "../base/page.ts";
+import { openObjects } from "../base/git/objects.ts";
+import type { PrivateStore } from "../base/git/private-store.ts";
 import { ABORTED } from "./explain.ts";
 import { FailureReader } from "./failures/reader.ts";
 import type { WorktreeWithCache } from "./preparation.ts";
-import type { Profile, Step } from "./profile.ts";
-import { fitSteps, incomplete, type Outcome, type Report, type StepReport } from "./report.ts";
+import type { Profile, Step } from "../base/schemas/profile.ts";
+import { fitSteps, incomplete, type Outcome, type Report, type StepReport } from "../base/schemas/report.ts";
 import { runStep, type StepContext, type TimeLimit } from "./run-step.ts";
 
 export interface Progress {

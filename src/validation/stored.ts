@@ -1,8 +1,8 @@
-import { required } from "../core/errors.ts";
-import { forOwner, wordHint } from "../core/next-step.ts";
-import type { Database } from "../db/database.ts";
-import { type Run, decisiveRun, hasEnded, runs } from "../db/runs.ts";
-import { type Report, incompleteReport } from "./report.ts";
+import { required } from "../base/errors.ts";
+import { forOwner, wordHint } from "../base/next-step.ts";
+import type { Database } from "../base/db/database.ts";
+import { type Run, decisiveRun, hasEnded, runs } from "../base/db/runs.ts";
+import { type Report, incompleteReport } from "../base/schemas/report.ts";
 
 /** A run, with what has changed since it began, if that puts its verdict in doubt. */
 export type JudgedRun = Run & { outdated?: string[] };

@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { PatchgateError, required } from "../core/errors.ts";
-import { operationStep } from "../core/next-step.ts";
-import type { Database } from "../db/database.ts";
-import type { Proposal } from "../db/proposals.ts";
-import { type Run, hasEnded, keysWithPrefix } from "../db/runs.ts";
+import { PatchgateError, required } from "../base/errors.ts";
+import { operationStep } from "../base/next-step.ts";
+import type { Database } from "../base/db/database.ts";
+import type { Proposal } from "../base/db/proposals.ts";
+import { type Run, hasEnded, keysWithPrefix } from "../base/db/runs.ts";
 import type { Context } from "../workspaces/context.ts";
 import { currentProfile } from "../workspaces/profiles.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { baseCheckSchema, checkBase } from "./base-check.ts";
 import { INPUTS } from "./inputs/inputs.ts";
 import { changedInputs, keyPrefix, validationKey } from "./key.ts";
-import { reportSchema } from "./report.ts";
+import { reportSchema } from "../base/schemas/report.ts";
 import { reportOf, validationsByKey, type JudgedRun, type Validations } from "./stored.ts";
 
 export { reportOf, validationsByKey, type Validations };

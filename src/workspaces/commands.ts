@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { PatchgateError } from "../core/errors.ts";
-import { likelyName } from "../core/issues.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { likelyName } from "../base/issues.ts";
 import { PATHS_PLACEHOLDER } from "./config-schema.ts";
 import type { Workspace } from "./workspace.ts";
 

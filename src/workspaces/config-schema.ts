@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { executorSettingsShape, executorsSchema } from "../executors/config.ts";
-import { sandboxShape } from "../environment/settings.ts";
-import { profileSchema } from "../validation/profile.ts";
+import { executorSettingsShape, executorsSchema } from "./executor-settings.ts";
+import { sandboxShape } from "../sandbox/settings.ts";
+import { profileSchema } from "../base/schemas/profile.ts";
 import { worktreeSettingsSchema } from "../worktree/settings.ts";
 
 const text = z.string().min(1);

@@ -8,9 +8,9 @@ import {
   type Node,
   type ParseError,
 } from "jsonc-parser";
-import { errnoOf, messageOf, PatchgateError } from "../core/errors.ts";
-import { keyPath } from "../core/issues.ts";
-import { codePoint } from "../core/visible.ts";
+import { errnoOf, messageOf, PatchgateError } from "../base/errors.ts";
+import { keyPath } from "../base/issues.ts";
+import { codePoint } from "../base/visible.ts";
 import type { ConfigLocation } from "./locations.ts";
 
 const BACKSLASHES = 'In a Windows path, write "/" or "\\\\" for each backslash.';

@@ -1,9 +1,9 @@
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type JSONPath } from "jsonc-parser";
-import { messageOf, type PatchgateError } from "../core/errors.ts";
-import { keyPath, teachingErrors } from "../core/issues.ts";
-import { expandPath, realPath } from "../core/paths.ts";
+import { messageOf, type PatchgateError } from "../base/errors.ts";
+import { keyPath, teachingErrors } from "../base/issues.ts";
+import { expandPath, realPath } from "../base/paths.ts";
 import { configSchema, type Config, type ManualEntry, type ProjectRoot } from "./config-schema.ts";
 import { badConfig, lineOf, parseConfigText, readConfigText } from "./config-text.ts";
 import { SIDECAR_SUFFIXES, type ConfigLocation } from "./locations.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../db/database.ts";
+import type { Database } from "../base/db/database.ts";
 import type { Config } from "./config-schema.ts";
 
 /** What every workflow is given. Each call has its own. */

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import type { Config } from "./config-schema.ts";
 import { readConfigText } from "./config-text.ts";
 import { parseConfig } from "./config.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import envPaths from "env-paths";
-import { expandPath, realPath } from "../core/paths.ts";
+import { expandPath, realPath } from "../base/paths.ts";
 
 const platform = envPaths("patchgate", { suffix: "" });
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { messageOf } from "../core/errors.ts";
-import { openRepository } from "../git/repository.ts";
-import type { Database } from "../db/database.ts";
+import { messageOf } from "../base/errors.ts";
+import { openRepository } from "../base/git/repository.ts";
+import type { Database } from "../base/db/database.ts";
 import { hasFreeCommands, namedCommand } from "./commands.ts";
 import { currentProfile } from "./profiles.ts";
 import type { Workspace } from "./workspace.ts";

@@ -1,7 +1,7 @@
-import { PatchgateError } from "../core/errors.ts";
-import { contains } from "../core/paths.ts";
-import { openPrivateStore, type PrivateStore } from "../git/private-store.ts";
-import { openRepository } from "../git/repository.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { contains } from "../base/paths.ts";
+import { openPrivateStore, type PrivateStore } from "../base/git/private-store.ts";
+import { openRepository } from "../base/git/repository.ts";
 import type { Context } from "./context.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -1,6 +1,6 @@
-import type { Database } from "../db/database.ts";
-import { profiles } from "../db/workspaces.ts";
-import { profileSchema, type Profile } from "../validation/profile.ts";
+import type { Database } from "../base/db/database.ts";
+import { profiles } from "../base/db/workspaces.ts";
+import { profileSchema, type Profile } from "../base/schemas/profile.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface CurrentProfile {

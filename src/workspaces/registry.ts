@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { PatchgateError } from "../core/errors.ts";
-import { operationStep, ownerStep } from "../core/next-step.ts";
-import { nameSome } from "../core/page.ts";
-import { managedWorkspaces } from "../db/workspaces.ts";
+import { PatchgateError } from "../base/errors.ts";
+import { operationStep, ownerStep } from "../base/next-step.ts";
+import { nameSome } from "../base/page.ts";
+import { managedWorkspaces } from "../base/db/workspaces.ts";
 import type { Config } from "./config-schema.ts";
 import type { Context } from "./context.ts";
 import { projectRootOf, resolveWorkspace, type Workspace } from "./workspace.ts";

@@ -1,5 +1,5 @@
 import { relative, sep } from "node:path";
-import { contains, realPath } from "../core/paths.ts";
+import { contains, realPath } from "../base/paths.ts";
 import { pathRules, type PathRules } from "../patch/path-rules.ts";
 import { literalPattern } from "../worktree/pathspecs.ts";
 import { worktreeSettingsSchema, type WorktreeSettings } from "../worktree/settings.ts";

@@ -3,8 +3,8 @@ import * as fs from "node:fs";
 import { isAbsolute, join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type * as z from "zod";
-import { errnoOf } from "../core/errors.ts";
-import { parentFolders } from "../core/paths.ts";
+import { errnoOf } from "../base/errors.ts";
+import { parentFolders } from "../base/paths.ts";
 
 // Nothing here follows a link. The walks are synchronous within a folder, which is several times faster than a promise
 // for each file, and yield to the event loop between folders.

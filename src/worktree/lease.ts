@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { parentFolders } from "../core/paths.ts";
-import type { PrivateStore } from "../git/private-store.ts";
+import { parentFolders } from "../base/paths.ts";
+import type { PrivateStore } from "../base/git/private-store.ts";
 import { backdate } from "./checkout/backdate.ts";
 import { allCheckouts, checkOut, type Checkout, type CheckoutPlan } from "./checkout/checkout.ts";
 import { copyIn } from "./checkout/copy-in.ts";

@@ -1,5 +1,5 @@
 import ignore from "ignore";
-import { expandBraces } from "../core/glob.ts";
+import { expandBraces } from "../base/glob.ts";
 
 /** Lets a call use pathspec magic, such as `:(glob)`. */
 export const PATHSPEC_MAGIC = { GIT_LITERAL_PATHSPECS: "0" };

@@ -1,5 +1,5 @@
-import { debug } from "../core/debug.ts";
-import { messageOf } from "../core/errors.ts";
+import { debug } from "../base/debug.ts";
+import { messageOf } from "../base/errors.ts";
 import type { WorktreeRequest } from "./lease.ts";
 import { collectWorktrees } from "./pool/collect.ts";
 import { abandonSlot, createSlot, type Slot } from "./pool/slots.ts";

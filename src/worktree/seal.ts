@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, statfsSync, writeFileSync } from "node:fs";
-import { pollUntil } from "../core/poll.ts";
-import { outputOf } from "../process/output.ts";
+import { pollUntil } from "../base/poll.ts";
+import { outputOf } from "../base/process/output.ts";
 
 // The kernel sets an entry's ctime on every write, chmod, link and rename, and no program can set it back. A seal is
 // a file whose time lies after everything that we wrote and before everything that anyone writes later. The

@@ -1,20 +1,7 @@
 import * as z from "zod";
+import { innerPathSchema } from "../base/schemas/inner-path.ts";
 
 export const MIB = 1024 * 1024;
-
-/** Relative, with forward slashes, and never above the top level or inside `.git`. */
-function staysInside(path: string): boolean {
-  const parts = path.split("/");
-  return !/^([a-z]:|\/|~\/)|[\\\0]/i.test(path) && !parts.some((part) => /^(\.\.|\.git)$/i.test(part));
-}
-
-/** A path or glob below the top level. `./a/` and `a` are the same. */
-export const innerPathSchema = z
-  .string()
-  .overwrite((path) => path.replace(/^(\.\/)+|(?<=[^/])\/+$/g, ""))
-  .refine((path) => path !== "" && path !== "." && staysInside(path), {
-    error: "must be a path below the repository's top level, with forward slashes and without .. or .git",
-  });
 
 export const worktreeSettingsSchema = z.strictObject({
   recycle: z.boolean().default(true).describe("Keep finished worktrees and reset them for the next run."),

@@ -1,6 +1,6 @@
 import { borrowedPaths } from "./checkout/borrowed-paths.ts";
 import { ignoredPaths, listWorktree, type ListedFile } from "./checkout/listing.ts";
-import { changedPaths, snapshot } from "./checkout/snapshot.ts";
+import { changedPaths, snapshot } from "./checkout/capture.ts";
 import type { Lease } from "./lease.ts";
 import { collectWorktrees } from "./pool/collect.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pendingApprovals } from "../../src/db/approvals.ts";
+import { pendingApprovals } from "../../src/base/db/approvals.ts";
 import { entries, HUMAN } from "../mcp/support.ts";
 import { nodeProfile, openGate } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";

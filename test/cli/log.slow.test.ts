@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { record, recordTurnedAway } from "../../src/db/ledger.ts";
+import { record, recordTurnedAway } from "../../src/base/db/ledger.ts";
 import { entries } from "../mcp/support.ts";
 import { createSite, openGate } from "../support/gate.ts";
 

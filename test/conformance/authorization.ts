@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { createCertificate, serveBehindNginx } from "../http/public/tunnel.ts";
+import { createCertificate, serveBehindNginx } from "../web/http/public/tunnel.ts";
 import { createSite, until } from "../support/gate.ts";
 import { scratch } from "../support/repo.ts";
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { expect } from "vitest";
-import { sandboxTest } from "../process/support.ts";
+import { sandboxTest } from "../base/process/support.ts";
 import { createSite, toolCalls } from "../support/gate.ts";
 import { createRepo, scratch, writeFiles } from "../support/repo.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { approvals, pendingApprovals } from "../../src/db/approvals.ts";
+import { approvals, pendingApprovals } from "../../src/base/db/approvals.ts";
 import { createSite, nodeProfile, openGate, openServer, until } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 import { answer, entries, HUMAN } from "./support.ts";

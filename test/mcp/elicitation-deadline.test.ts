@@ -3,7 +3,7 @@ import { InMemoryTransport } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createServer } from "../../src/mcp/server.ts";
 import { TOOLS } from "../../src/mcp/tools.ts";
-import { pendingApprovals } from "../../src/db/approvals.ts";
+import { pendingApprovals } from "../../src/base/db/approvals.ts";
 
 import { createSite, toolCalls } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { pendingApprovals } from "../../src/db/approvals.ts";
-import { startReview } from "../review/support.ts";
+import { pendingApprovals } from "../../src/base/db/approvals.ts";
+import { startReview } from "../web/review/support.ts";
 import { createSite, until } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 import { APPROVE, connect, entries, HUMAN, SDKS } from "./support.ts";

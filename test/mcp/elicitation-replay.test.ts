@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { approvals } from "../../src/db/approvals.ts";
+import { approvals } from "../../src/base/db/approvals.ts";
 import { createSite, toolCalls } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 import { APPROVE, entries, HUMAN, send, serveHttp } from "./support.ts";

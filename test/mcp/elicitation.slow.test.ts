@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
-import { pendingApprovals } from "../../src/db/approvals.ts";
+import { pendingApprovals } from "../../src/base/db/approvals.ts";
 import { createSite, nodeProfile, until } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 import { answer, APPROVE, connect, entries, HUMAN, SDKS, serveHttp } from "./support.ts";

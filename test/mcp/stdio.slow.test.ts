@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MAX_MESSAGE_BYTES } from "../../src/core/limits.ts";
+import { MAX_MESSAGE_BYTES } from "../../src/base/limits.ts";
 import { createSite, EDIT, nodeProfile, openGate, until } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 import { INITIALIZE, send, serveHttp, start } from "./support.ts";

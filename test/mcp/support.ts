@@ -9,8 +9,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { onTestFinished } from "vitest";
-import { answerApproval } from "../../src/approvals/answers.ts";
-import { ledger } from "../../src/db/ledger.ts";
+import { answerApproval } from "../../src/changes/approvals/answers.ts";
+import { ledger } from "../../src/base/db/ledger.ts";
 import { PROGRAM, toolCalls, until } from "../support/gate.ts";
 
 export const TOKEN = "a-token-for-tests-0123456789";

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openPatchgate } from "../../dist/index.js";
-import { startReview } from "../review/support.ts";
+import { startReview } from "../web/review/support.ts";
 import { createSite, until } from "../support/gate.ts";
 import { createRepo, scratch } from "../support/repo.ts";
 

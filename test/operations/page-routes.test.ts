@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { callOperation } from "../../src/operations/call.ts";
 import { closeEngine } from "../../src/operations/engine.ts";
-import { numbered, openBoth, openPage } from "../approvals/support.ts";
+import { numbered, openBoth, openPage } from "../changes/approvals/support.ts";
 import { createRepo } from "../support/repo.ts";
 
 const changedLines = ({ files }) => files.flatMap(({ patch }) => patch.match(/^[+-](?![+-]{2} ).*/gm));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openObjects } from "../../src/git/objects.ts";
+import { openObjects } from "../../src/base/git/objects.ts";
 import { contentProblems } from "../../src/patch/policy.ts";
 import { damage, DAMAGES, seededRandom } from "../support/damage.ts";
 import { createRepo } from "../support/repo.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { MODE } from "../../src/core/tree.ts";
+import { MODE } from "../../src/base/tree.ts";
 import { normalizeArguments } from "../../src/mcp/arguments.ts";
 import { editSchema } from "../../src/patch/edits.ts";
 import { diffFromText, takePatch } from "../../src/patch/intake.ts";
 import { pathRules } from "../../src/patch/path-rules.ts";
-import { intakeOptions } from "../../src/proposals/intake.ts";
+import { intakeOptions } from "../../src/changes/proposals/intake.ts";
 import { ROOT } from "../support/damage.ts";
 
 const editsSchema = z.object({ edits: z.array(editSchema) });

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { diffTrees } from "../../src/git/diff.ts";
-import { openObjects } from "../../src/git/objects.ts";
+import { diffTrees } from "../../src/base/git/diff.ts";
+import { openObjects } from "../../src/base/git/objects.ts";
 import { pathRules } from "../../src/patch/path-rules.ts";
 import { enforcePolicy } from "../../src/patch/policy.ts";
 import { createRepo } from "../support/repo.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { toErrorBody } from "../../src/core/errors.ts";
-import { MAX_PATCH_BYTES, MAX_PATCH_FILES } from "../../src/core/limits.ts";
+import { toErrorBody } from "../../src/base/errors.ts";
+import { MAX_PATCH_BYTES, MAX_PATCH_FILES } from "../../src/base/limits.ts";
 import { MAX_RESULT_CHARS } from "../../src/mcp/budget.ts";
 import { memoryTree, refusalOf, take } from "./memory-tree.ts";
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
-import { databaseFile, openDatabase } from "../../src/db/database.ts";
-import { findRun, runs } from "../../src/db/runs.ts";
-import { insertTask } from "../../src/db/tasks.ts";
+import { databaseFile, openDatabase } from "../../src/base/db/database.ts";
+import { findRun, runs } from "../../src/base/db/runs.ts";
+import { insertTask } from "../../src/base/db/tasks.ts";
 import { hostRun } from "../../src/runs/host.ts";
 import { steerRun } from "../../src/runs/mailbox.ts";
 import { scratch } from "../support/repo.ts";

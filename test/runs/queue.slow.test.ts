@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { identify, pidOf } from "../../src/process/identity.ts";
-import { runs } from "../../src/db/runs.ts";
+import { identify, pidOf } from "../../src/base/process/identity.ts";
+import { runs } from "../../src/base/db/runs.ts";
 import { openGate, openServer, until } from "../support/gate.ts";
 import { createRepo, scratch } from "../support/repo.ts";
 

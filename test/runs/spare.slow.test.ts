@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
-import { identify, pidOf } from "../../src/process/identity.ts";
-import { runs } from "../../src/db/runs.ts";
+import { identify, pidOf } from "../../src/base/process/identity.ts";
+import { runs } from "../../src/base/db/runs.ts";
 import { nodeProfile, openServer, until } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 

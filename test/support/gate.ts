@@ -5,11 +5,11 @@ import { text } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished } from "vitest";
-import { pollUntil } from "../../src/core/poll.ts";
-import { isAlive, pidOf } from "../../src/process/identity.ts";
-import { databaseFile, openDatabase } from "../../src/db/database.ts";
+import { pollUntil } from "../../src/base/poll.ts";
+import { isAlive, pidOf } from "../../src/base/process/identity.ts";
+import { databaseFile, openDatabase } from "../../src/base/db/database.ts";
 import { openEngine } from "../../src/operations/engine.ts";
-import { runs } from "../../src/db/runs.ts";
+import { runs } from "../../src/base/db/runs.ts";
 import { inProcessClient } from "./in-process.ts";
 import { createRepo, scratch } from "./repo.ts";
 

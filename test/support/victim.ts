@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { identify } from "../../src/process/identity.ts";
+import { identify } from "../../src/base/process/identity.ts";
 import { until } from "./gate.ts";
 
 const PRELOAD = new URL("faults.mjs", import.meta.url).href;

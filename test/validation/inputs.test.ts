@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { profileSchema } from "../../src/validation/profile.ts";
+import { profileSchema } from "../../src/base/schemas/profile.ts";
 import { changedInputs, validationKey } from "../../src/validation/key.ts";
 import { worktreeSettingsSchema } from "../../src/worktree/settings.ts";
 import { createRepo, scratch, writeFiles } from "../support/repo.ts";

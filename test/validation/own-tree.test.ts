@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { checkoutMention } from "../../src/validation/own-tree.ts";
-import { profileSchema } from "../../src/validation/profile.ts";
-import { sandboxTest } from "../process/support.ts";
+import { profileSchema } from "../../src/base/schemas/profile.ts";
+import { sandboxTest } from "../base/process/support.ts";
 import { openGate } from "../support/gate.ts";
 import { createRepo, scratch, writeFiles } from "../support/repo.ts";
 import { worktreesOf } from "../worktree/support.ts";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { MAX_RESULT_CHARS } from "../../src/mcp/budget.ts";
-import { collectGroup } from "../../src/process/group.ts";
-import { identify } from "../../src/process/identity.ts";
-import { LOG_HEAD_CHARS, LOG_TAIL_CHARS } from "../../src/process/log.ts";
-import { processesWith, sandboxTest } from "../process/support.ts";
+import { collectGroup } from "../../src/base/process/group.ts";
+import { identify } from "../../src/base/process/identity.ts";
+import { LOG_HEAD_CHARS, LOG_TAIL_CHARS } from "../../src/base/process/log.ts";
+import { processesWith, sandboxTest } from "../base/process/support.ts";
 import { project, sh } from "./support.ts";
 
 const WAIT = { timeout: 60_000 };

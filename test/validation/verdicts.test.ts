@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isAlive } from "../../src/process/identity.ts";
+import { isAlive } from "../../src/base/process/identity.ts";
 import { project, sh } from "./support.ts";
 
 describe.each(["auto", "off"])("with sandbox %s", (mode) => {

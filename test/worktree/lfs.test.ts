@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { writeStoreCommit } from "../../src/git/store-commit.ts";
+import { writeStoreCommit } from "../../src/base/git/store-commit.ts";
 import { collectWorktrees, worktreeUsage } from "../../src/worktree/pool/collect.ts";
 import { uncommittedTree } from "../../src/worktree/checkout/uncommitted.ts";
 import { lacks } from "../support/programs.ts";

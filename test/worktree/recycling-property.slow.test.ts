@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { errnoOf } from "../../src/core/errors.ts";
+import { errnoOf } from "../../src/base/errors.ts";
 import { RECYCLES, createRepo } from "../support/repo.ts";
 import { contentOf, worktreesOf } from "./support.ts";
 

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { openPrivateStore } from "../../src/git/private-store.ts";
-import { openRepository } from "../../src/git/repository.ts";
-import { gitText } from "../../src/git/run.ts";
-import { writeStoreCommit } from "../../src/git/store-commit.ts";
+import { openPrivateStore } from "../../src/base/git/private-store.ts";
+import { openRepository } from "../../src/base/git/repository.ts";
+import { gitText } from "../../src/base/git/run.ts";
+import { writeStoreCommit } from "../../src/base/git/store-commit.ts";
 import { acquireWorktree } from "../../src/worktree/acquire.ts";
 import { acquireWithCache } from "../../src/worktree/cache/preparation-cache.ts";
 import { worktreeSettingsSchema } from "../../src/worktree/settings.ts";

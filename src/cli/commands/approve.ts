@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { PatchgateError } from "../../core/errors.ts";
-import { shortId } from "../../core/text.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { shortId } from "../../base/text.ts";
 import type { OperationResult } from "../../operations/call.ts";
 import type { RequestView } from "../../operations/view/requests.ts";
 import { addCommand } from "../command.ts";

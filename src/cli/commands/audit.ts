@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { SEVERITIES, HEADINGS } from "../../core/finding.ts";
+import { SEVERITIES, HEADINGS } from "../../base/finding.ts";
 import type { OperationResult } from "../../operations/call.ts";
 import { addCommand } from "../command.ts";
 import { openHere, type CommonOptions } from "../context.ts";

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { shortId } from "../../core/text.ts";
-import type { Admissions } from "../../http/admissions.ts";
+import { shortId } from "../../base/text.ts";
+import type { Admissions } from "../../web/http/admissions.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, Terminal } from "../context.ts";
 import { localTime } from "../present.ts";
@@ -16,7 +16,8 @@ export function addClients(program: Command): void {
     .option("--revoke <id>", "end one sign-in, or unpair one browser")
     .addOption(new Option("--revoke-all", "end them all, and void unused pairing codes").conflicts("revoke"))
     .action(async (options: ClientsOptions) => {
-      const { findAdmission, listAdmissions, revoke, revokeAll } = await import("../../http/admissions.ts");
+      const { findAdmission, listAdmissions, revoke, revokeAll } =
+        await import("../../web/http/admissions.ts");
       const terminal = new Terminal(options);
       const { db } = terminal.engine;
       const { client } = terminal.caller;

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { placeOf } from "../../core/comment-place.ts";
-import { shortId } from "../../core/text.ts";
+import { placeOf } from "../../base/comment-place.ts";
+import { shortId } from "../../base/text.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, openHere, type Terminal } from "../context.ts";
 import { printComments } from "../present-task.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { shortId } from "../../core/text.ts";
+import { shortId } from "../../base/text.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, Terminal, openHere } from "../context.ts";
 import { print } from "../terminal.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { plural } from "../../core/text.ts";
+import { plural } from "../../base/text.ts";
 import { addCommand, printJson } from "../command.ts";
 import type { CommonOptions } from "../context.ts";
 import { indent } from "../present.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { plural } from "../../core/text.ts";
-import type { Collected, DiskUsage } from "../../maintenance/gc.ts";
+import { plural } from "../../base/text.ts";
+import type { Collected, DiskUsage } from "../../operations/maintenance/gc.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, Terminal } from "../context.ts";
 import { EXIT, note, print } from "../terminal.ts";

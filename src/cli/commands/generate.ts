@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { MAX_ROUNDS } from "../../core/limits.ts";
-import { shortId } from "../../core/text.ts";
+import { MAX_ROUNDS } from "../../base/limits.ts";
+import { shortId } from "../../base/text.ts";
 import type { OperationInput, OperationResult } from "../../operations/call.ts";
-import type { At } from "../../proposals/starting-point.ts";
+import type { At } from "../../changes/proposals/starting-point.ts";
 import { atOption } from "../at-option.ts";
 import { addCommand, positiveInteger } from "../command.ts";
 import { type CommonOptions, openHere, Terminal } from "../context.ts";

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { shellCommand } from "../../core/shell.ts";
+import { shellCommand } from "../../base/shell.ts";
 import { addCommand, printJson } from "../command.ts";
 import { openHere } from "../context.ts";
 import { indent } from "../present.ts";

@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
-import { shortId } from "../../core/text.ts";
-import { spellBytes } from "../../core/utf8.ts";
+import { shortId } from "../../base/text.ts";
+import { spellBytes } from "../../base/utf8.ts";
 import type { OperationInput } from "../../operations/call.ts";
 import { OPERATIONS } from "../../operations/index.ts";
 import type { TaskSummary } from "../../operations/view/summary.ts";

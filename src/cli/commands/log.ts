@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
-import { shortId } from "../../core/text.ts";
+import { shortId } from "../../base/text.ts";
 import type { OperationResult } from "../../operations/call.ts";
 import { findRoot } from "../../operations/repositories.ts";
 import { addCommand, positiveInteger } from "../command.ts";

@@ -13,8 +13,8 @@ export function addPair(program: Command): void {
     )
     .action(async (options: CommonOptions & { publicUrl?: string }) => {
       const [{ servedOrigin }, { CODE_MINUTES, issueCode }, { renderUnicodeCompact }] = await Promise.all([
-        import("../../http/admissions.ts"),
-        import("../../http/pairing/codes.ts"),
+        import("../../web/http/admissions.ts"),
+        import("../../web/http/pairing/codes.ts"),
         import("uqr"),
       ]);
       const terminal = new Terminal(options);

@@ -12,7 +12,7 @@ export function addReview(program: Command): void {
   addCommand(program, "review [id]", "serve a local page for reading and deciding")
     .option("--port <port>", "the port on 127.0.0.1 (default: any free one)", portNumber)
     .action(async (prefix: string | undefined, options: ReviewOptions) => {
-      const { serveReview } = await import("../../review/server.ts");
+      const { serveReview } = await import("../../web/review/server.ts");
       // Without an id, any folder will do. A repository that the user stands in is theirs, as for every command.
       const here =
         prefix !== undefined || (await findRoot(process.cwd())) ? await openHere(options) : undefined;

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { PatchgateError } from "../../core/errors.ts";
-import { shortId } from "../../core/text.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { shortId } from "../../base/text.ts";
 import type { CommandResult } from "../../operations/view/command.ts";
-import type { At } from "../../proposals/starting-point.ts";
+import type { At } from "../../changes/proposals/starting-point.ts";
 import { atOption } from "../at-option.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, openHere } from "../context.ts";

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { isIP } from "node:net";
 import { setFlagsFromString } from "node:v8";
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { PatchgateError } from "../../core/errors.ts";
-import { expandPath } from "../../core/paths.ts";
-import type { HttpOptions } from "../../http/serve.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { expandPath } from "../../base/paths.ts";
+import type { HttpOptions } from "../../web/http/serve.ts";
 import { TOOL_SETS, type ToolSet } from "../../mcp/tool-sets.ts";
 import { type Engine, openEngine, withBridgeImport } from "../../operations/engine.ts";
 import { serving, requireRepository } from "../../operations/repositories.ts";
@@ -92,7 +92,7 @@ async function serve(repos: string[], options: ServeOptions): Promise<void> {
       );
     return (await import("../../mcp/stdio.ts")).serveOverStdio(service);
   }
-  const { serveOverHttp } = await import("../../http/serve.ts");
+  const { serveOverHttp } = await import("../../web/http/serve.ts");
   const { url, tokenSource } = await serveOverHttp(service, { ...options, port: options.http });
   note(`patchgate: serving MCP at ${url}`);
   if (options.publicUrl) {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { required } from "../../core/errors.ts";
-import { wordHint } from "../../core/next-step.ts";
-import { shortId } from "../../core/text.ts";
+import { required } from "../../base/errors.ts";
+import { wordHint } from "../../base/next-step.ts";
+import { shortId } from "../../base/text.ts";
 import type { Validation } from "../../validation/verdict.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, type Here, Terminal, openHere } from "../context.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { PatchgateError, required } from "../../core/errors.ts";
-import { shortId } from "../../core/text.ts";
+import { PatchgateError, required } from "../../base/errors.ts";
+import { shortId } from "../../base/text.ts";
 import type { OperationInput } from "../../operations/call.ts";
 import { addCommand, positiveInteger } from "../command.ts";
 import { openHere, type CommonOptions, Terminal } from "../context.ts";

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { PatchgateError, type ErrorBody } from "../../core/errors.ts";
-import { VERSION } from "../../core/version.ts";
-import { gitText } from "../../git/run.ts";
+import { PatchgateError, type ErrorBody } from "../../base/errors.ts";
+import { VERSION } from "../../base/version.ts";
+import { gitText } from "../../base/git/run.ts";
 
 export const WORKSPACE = "shop";
 

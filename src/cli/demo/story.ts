@@ -1,7 +1,7 @@
-import { PatchgateError } from "../../core/errors.ts";
+import { PatchgateError } from "../../base/errors.ts";
 import type { CommandResult } from "../../operations/view/command.ts";
-import type { NewProposal } from "../../proposals/summary.ts";
-import type { ValidationResult } from "../../proposals/validate.ts";
+import type { NewProposal } from "../../changes/proposals/summary.ts";
+import type { ValidationResult } from "../../changes/proposals/validate.ts";
 import { indent, printDiff, printFailures, printValidation } from "../present.ts";
 import { print } from "../terminal.ts";
 import { CONFIG, DEMO_FILES } from "./project.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
-import { allowedEnvironment } from "../../environment/variables.ts";
+import { allowedEnvironment } from "../../sandbox/variables.ts";
 import { layOut } from "./json-edit.ts";
 
 /** How a client starts the server. Every path is absolute, since a client has a PATH and a folder of its own. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { profileSchema, type Profile } from "../../validation/profile.ts";
+import { profileSchema, type Profile } from "../../base/schemas/profile.ts";
 import { hasFreeCommands } from "../../workspaces/commands.ts";
 import type { Detected } from "../../workspaces/detect/profile.ts";
 import type { WrittenCommands } from "../../workspaces/detect/project.ts";

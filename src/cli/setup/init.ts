@@ -1,6 +1,6 @@
-import { PatchgateError } from "../../core/errors.ts";
-import { contains, realPath } from "../../core/paths.ts";
-import { openDatabase } from "../../db/database.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { contains, realPath } from "../../base/paths.ts";
+import { openDatabase } from "../../base/db/database.ts";
 import { requireRepository } from "../../operations/repositories.ts";
 import { hasFreeCommands } from "../../workspaces/commands.ts";
 import { readConfigText } from "../../workspaces/config-text.ts";

@@ -1,9 +1,9 @@
 import { accessSync, chmodSync, constants, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
-import { messageOf } from "../../core/errors.ts";
-import { renameWhenFree } from "../../core/open-files.ts";
-import { realPath } from "../../core/paths.ts";
+import { messageOf } from "../../base/errors.ts";
+import { renameWhenFree } from "../../base/open-files.ts";
+import { realPath } from "../../base/paths.ts";
 import { badConfig, parseConfigText } from "../../workspaces/config-text.ts";
 import { rootOf } from "../../workspaces/config.ts";
 import { append, layOut, lineEnding, setKey } from "./json-edit.ts";

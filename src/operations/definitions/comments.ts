@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { addComment, enterComment } from "../../approvals/comments.ts";
-import { commentSchema, toComment } from "../../approvals/discussion.ts";
-import { commentRowSchema, comments } from "../../db/comments.ts";
+import { addComment, enterComment } from "../../changes/comments/comments.ts";
+import { commentSchema, toComment } from "../../changes/comments/discussion.ts";
+import { commentRowSchema, comments } from "../../base/db/comments.ts";
 import { id } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 import { callerChannel } from "./approvals.ts";

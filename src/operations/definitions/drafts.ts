@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { PatchgateError } from "../../core/errors.ts";
-import { drafts } from "../../db/drafts.ts";
-import { enterTask } from "../../proposals/enter.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { drafts } from "../../base/db/drafts.ts";
+import { enterTask } from "../../changes/proposals/enter.ts";
 import { id } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 

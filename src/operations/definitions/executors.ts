@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { MAX_ROUNDS } from "../../core/limits.ts";
-import { addressComments } from "../../supervision/address-comments.ts";
-import { generateProposal, refineProposal, startInspection } from "../../supervision/start.ts";
-import { listExecutorThreads } from "../../supervision/threads.ts";
+import { MAX_ROUNDS } from "../../base/limits.ts";
+import { addressComments } from "../../agents/supervision/address-comments.ts";
+import { generateProposal, refineProposal, startInspection } from "../../agents/supervision/start.ts";
+import { listExecutorThreads } from "../../agents/supervision/threads.ts";
 import { allowedPaths, at, id } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { startCommand } from "../../jobs/start.ts";
-import { profileSchema } from "../../validation/profile.ts";
+import { startCommand } from "../../commands/start.ts";
+import { profileSchema } from "../../base/schemas/profile.ts";
 import { at, id, waitSeconds } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 import { commandResult, commandResultSchema } from "../view/command.ts";

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { PatchgateError } from "../../core/errors.ts";
-import { MAX_PATCH_FILES } from "../../core/limits.ts";
-import { startProfileTrial } from "../../jobs/profile-trial.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { MAX_PATCH_FILES } from "../../base/limits.ts";
+import { startProfileTrial } from "../../commands/profile-trial.ts";
 import { editSchema, type Edit } from "../../patch/edits.ts";
 import { diffFromText, type PatchSource } from "../../patch/intake.ts";
-import { keepPart } from "../../proposals/keep.ts";
-import { rebaseProposal } from "../../proposals/rebase.ts";
-import { submitPatch } from "../../proposals/submit.ts";
-import { newProposalSchema } from "../../proposals/summary.ts";
-import { validateProposal, validationResultSchema } from "../../proposals/validate.ts";
+import { keepPart } from "../../changes/proposals/keep.ts";
+import { rebaseProposal } from "../../changes/proposals/rebase.ts";
+import { submitPatch } from "../../changes/proposals/submit.ts";
+import { newProposalSchema } from "../../changes/proposals/summary.ts";
+import { validateProposal, validationResultSchema } from "../../changes/proposals/validate.ts";
 import { allowedPaths, at, id, waitSeconds } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { enterWorkspace, expandTaskId } from "../../proposals/enter.ts";
+import { enterWorkspace, expandTaskId } from "../../changes/proposals/enter.ts";
 import { historyResultSchema, readResultSchema, searchResultSchema } from "../../reading/results.ts";
 import { id, offset } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";

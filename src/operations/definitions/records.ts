@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { auditTask } from "../../audit/audit.ts";
-import { auditSchema } from "../../core/finding.ts";
-import { exportAudit } from "../../audit/pack.ts";
-import { ledgerEntrySchema, readLedger } from "../../db/ledger.ts";
-import { collectGarbage, collectedSchema } from "../../maintenance/gc.ts";
+import { auditTask } from "../audit/audit.ts";
+import { auditSchema } from "../../base/finding.ts";
+import { exportAudit } from "../audit/pack.ts";
+import { ledgerEntrySchema, readLedger } from "../../base/db/ledger.ts";
+import { collectGarbage, collectedSchema } from "../maintenance/gc.ts";
 import { id, offset } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { readDiff } from "../../db/proposals.ts";
-import { FILTER_STATES } from "../../db/task-search.ts";
-import { enterProposal, enterWorkspace } from "../../proposals/enter.ts";
-import { noticeHandCommits } from "../../proposals/hand-commits.ts";
+import { readDiff } from "../../base/db/proposals.ts";
+import { FILTER_STATES } from "../../base/db/task-search.ts";
+import { enterProposal, enterWorkspace } from "../../changes/proposals/enter.ts";
+import { noticeHandCommits } from "../../changes/proposals/hand-commits.ts";
 import { listWorkspaces } from "../../workspaces/registry.ts";
 import { id, offset, waitSeconds } from "../arguments.ts";
 import { CONTROL_ACTIONS, controlTask, controlledSchema } from "../control.ts";

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { VERSION } from "../../core/version.ts";
-import { describeExecutors } from "../../executors/catalog.ts";
-import { sandboxStatus } from "../../environment/sandbox.ts";
-import { bindProject, createProject } from "../../onboarding/projects.ts";
-import { authorizeWrite, configureProfile } from "../../onboarding/settings.ts";
-import { profileSchema } from "../../validation/profile.ts";
+import { VERSION } from "../../base/version.ts";
+import { describeExecutors } from "../../agents/executors/catalog.ts";
+import { sandboxStatus } from "../../sandbox/sandbox.ts";
+import { bindProject, createProject } from "../onboarding/projects.ts";
+import { authorizeWrite, configureProfile } from "../onboarding/settings.ts";
+import { profileSchema } from "../../base/schemas/profile.ts";
 import { describeWorkspace, workspaceOverviewSchema } from "../../workspaces/overview.ts";
 import { listWorkspaces } from "../../workspaces/registry.ts";
 import { confirmation, id } from "../arguments.ts";

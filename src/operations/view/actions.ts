@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { errorBodySchema, PatchgateError, toErrorBody } from "../../core/errors.ts";
-import { type OperationStep, operationStep } from "../../core/next-step.ts";
-import { shortId } from "../../core/text.ts";
-import type { Proposal } from "../../db/proposals.ts";
-import { isActive } from "../../db/tasks.ts";
-import { type EnteredTask, waitStep } from "../../proposals/enter.ts";
-import { baseMoved, rebaseStep, requireWritable } from "../../proposals/gates.ts";
-import { allows, allowsControl, isRepeat, requireAllowed } from "../../proposals/transitions.ts";
+import { errorBodySchema, PatchgateError, toErrorBody } from "../../base/errors.ts";
+import { type OperationStep, operationStep } from "../../base/next-step.ts";
+import { shortId } from "../../base/text.ts";
+import type { Proposal } from "../../base/db/proposals.ts";
+import { isActive } from "../../base/db/tasks.ts";
+import { type EnteredTask, waitStep } from "../../changes/proposals/enter.ts";
+import { baseMoved, rebaseStep, requireWritable } from "../../changes/proposals/gates.ts";
+import { allows, allowsControl, isRepeat, requireAllowed } from "../../changes/proposals/transitions.ts";
 import { type Verdict, requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { takeInStep } from "../../writes/checks.ts";
-import { refuseEdited } from "../../writes/commit-checks.ts";
+import { takeInStep } from "../../changes/writes/checks.ts";
+import { refuseEdited } from "../../changes/writes/commit-checks.ts";
 import type { AppliedFiles } from "./checkout.ts";
 
 export const WRITES = ["apply", "commit", "commit_to_branch", "revert"] as const;

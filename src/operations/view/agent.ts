@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { agentDataSchema } from "../../db/agent-data.ts";
-import type { Database } from "../../db/database.ts";
-import { type AgentTask, isActive } from "../../db/tasks.ts";
-import { totalUsage, turnsOf } from "../../db/turns.ts";
-import { evidenceItemSchema, usageSchema } from "../../core/evidence.ts";
+import { agentDataSchema } from "../../base/db/agent-data.ts";
+import type { Database } from "../../base/db/database.ts";
+import { type AgentTask, isActive } from "../../base/db/tasks.ts";
+import { totalUsage, turnsOf } from "../../base/db/turns.ts";
+import { evidenceItemSchema, usageSchema } from "../../base/evidence.ts";
 
 const paths = z.array(z.string());
 

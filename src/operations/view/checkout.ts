@@ -1,12 +1,12 @@
-import { debug } from "../../core/debug.ts";
-import { type ErrorBody, toErrorBody } from "../../core/errors.ts";
-import { findOutline, findProposal } from "../../db/proposals.ts";
-import type { Repository } from "../../git/repository.ts";
-import { canRevert } from "../../proposals/discard.ts";
-import type { EnteredTask } from "../../proposals/enter.ts";
+import { debug } from "../../base/debug.ts";
+import { type ErrorBody, toErrorBody } from "../../base/errors.ts";
+import { findOutline, findProposal } from "../../base/db/proposals.ts";
+import type { Repository } from "../../base/git/repository.ts";
+import { canRevert } from "../../changes/proposals/discard.ts";
+import type { EnteredTask } from "../../changes/proposals/enter.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { requireRevertible } from "../../writes/revert.ts";
-import { editedSinceApply } from "../../writes/targets.ts";
+import { requireRevertible } from "../../changes/writes/revert.ts";
+import { editedSinceApply } from "../../changes/writes/targets.ts";
 
 /** What has become of an applied proposal's files. */
 export interface AppliedFiles {

@@ -1,9 +1,9 @@
-import { logSince } from "../../core/log-position.ts";
-import { findOutline } from "../../db/proposals.ts";
-import { drivingRun } from "../../db/runs.ts";
-import { type Task, findTask, isActive } from "../../db/tasks.ts";
-import { readLog } from "../../process/log.ts";
-import { type EnteredTask, enterTask } from "../../proposals/enter.ts";
+import { logSince } from "../../base/log-position.ts";
+import { findOutline } from "../../base/db/proposals.ts";
+import { drivingRun } from "../../base/db/runs.ts";
+import { type Task, findTask, isActive } from "../../base/db/tasks.ts";
+import { readLog } from "../../base/process/log.ts";
+import { type EnteredTask, enterTask } from "../../changes/proposals/enter.ts";
 import { logFile } from "../../runs/start.ts";
 import { waitFor } from "../../runs/wait.ts";
 import { validationsOf } from "../../validation/verdict.ts";

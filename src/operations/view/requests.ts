@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { isOpen, STATUSES, statusOf } from "../../approvals/requests.ts";
-import { type ErrorBody, errorBodySchema, PatchgateError } from "../../core/errors.ts";
-import { ownerStep } from "../../core/next-step.ts";
-import { nameSome } from "../../core/page.ts";
-import { shortId } from "../../core/text.ts";
+import { isOpen, STATUSES, statusOf } from "../../changes/approvals/requests.ts";
+import { type ErrorBody, errorBodySchema, PatchgateError } from "../../base/errors.ts";
+import { ownerStep } from "../../base/next-step.ts";
+import { nameSome } from "../../base/page.ts";
+import { shortId } from "../../base/text.ts";
 import {
   type Approval,
   approvalSchema,
@@ -12,8 +12,8 @@ import {
   liveApprovals,
   pendingApprovals,
   rejections,
-} from "../../db/approvals.ts";
-import type { Database } from "../../db/database.ts";
+} from "../../base/db/approvals.ts";
+import type { Database } from "../../base/db/database.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { workspaceAt } from "../../workspaces/registry.ts";
 import { projectRootOf } from "../../workspaces/workspace.ts";

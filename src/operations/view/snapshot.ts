@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { commentsOn, openAmong, openCommentSchema } from "../../approvals/discussion.ts";
-import { bounded, fit, jsonLength } from "../../core/page.ts";
-import { clip } from "../../core/text.ts";
-import type { TaskFilter } from "../../db/task-search.ts";
-import { operationUnderWay, readBranch } from "../../git/repository.ts";
-import { GitError } from "../../git/run.ts";
-import { redact } from "../../secrets/scan.ts";
+import { commentsOn, openAmong, openCommentSchema } from "../../changes/comments/discussion.ts";
+import { bounded, fit, jsonLength } from "../../base/page.ts";
+import { clip } from "../../base/text.ts";
+import type { TaskFilter } from "../../base/db/task-search.ts";
+import { operationUnderWay, readBranch } from "../../base/git/repository.ts";
+import { GitError } from "../../base/git/run.ts";
+import { redact } from "../../base/secrets/scan.ts";
 import { type Context, roomOf } from "../../workspaces/context.ts";
 import { describeWorkspace, workspaceOverviewSchema } from "../../workspaces/overview.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { required } from "../../core/errors.ts";
-import { clip } from "../../core/text.ts";
-import type { Database } from "../../db/database.ts";
-import { PROPOSAL_STATES, findOutline } from "../../db/proposals.ts";
-import type { Run } from "../../db/runs.ts";
-import { type TaskFilter, searchTasks } from "../../db/task-search.ts";
-import { TASK_KINDS, TASK_STATES, type Task, childrenOf, findTask } from "../../db/tasks.ts";
-import type { EnteredTask } from "../../proposals/enter.ts";
+import { required } from "../../base/errors.ts";
+import { clip } from "../../base/text.ts";
+import type { Database } from "../../base/db/database.ts";
+import { PROPOSAL_STATES, findOutline } from "../../base/db/proposals.ts";
+import type { Run } from "../../base/db/runs.ts";
+import { type TaskFilter, searchTasks } from "../../base/db/task-search.ts";
+import { TASK_KINDS, TASK_STATES, type Task, childrenOf, findTask } from "../../base/db/tasks.ts";
+import type { EnteredTask } from "../../changes/proposals/enter.ts";
 import { type Validations, validationsOf, verdictOf, verdictSchema } from "../../validation/verdict.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import * as z from "zod";
-import { commentSchema, commentsOn, openAmong } from "../../approvals/discussion.ts";
-import { obstaclesTo } from "../../approvals/obstacle.ts";
-import { errorBodySchema, toErrorBody } from "../../core/errors.ts";
-import { nextStepSchema, ownerStep } from "../../core/next-step.ts";
-import type { Database } from "../../db/database.ts";
+import { commentSchema, commentsOn, openAmong } from "../../changes/comments/discussion.ts";
+import { obstaclesTo } from "../../changes/approvals/obstacle.ts";
+import { errorBodySchema, toErrorBody } from "../../base/errors.ts";
+import { nextStepSchema, ownerStep } from "../../base/next-step.ts";
+import type { Database } from "../../base/db/database.ts";
 import {
   PROPOSAL_STATES,
   type Proposal,
@@ -12,16 +12,16 @@ import {
   findBranchCommit,
   findOutline,
   findProposal,
-} from "../../db/proposals.ts";
-import { drivingRun } from "../../db/runs.ts";
-import { TASK_KINDS, TASK_STATES, findTask, isActive, isAgentTask } from "../../db/tasks.ts";
-import { openRepository } from "../../git/repository.ts";
-import type { EnteredTask } from "../../proposals/enter.ts";
-import { readOnlyError } from "../../proposals/gates.ts";
-import { proposalSummarySchema, summarizeProposal } from "../../proposals/summary.ts";
-import { subjectOf } from "../../proposals/titles.ts";
-import { refinementOf } from "../../supervision/address-comments.ts";
-import { reportSchema } from "../../validation/report.ts";
+} from "../../base/db/proposals.ts";
+import { drivingRun } from "../../base/db/runs.ts";
+import { TASK_KINDS, TASK_STATES, findTask, isActive, isAgentTask } from "../../base/db/tasks.ts";
+import { openRepository } from "../../base/git/repository.ts";
+import type { EnteredTask } from "../../changes/proposals/enter.ts";
+import { readOnlyError } from "../../changes/proposals/gates.ts";
+import { proposalSummarySchema, summarizeProposal } from "../../changes/proposals/summary.ts";
+import { subjectOf } from "../../changes/proposals/titles.ts";
+import { refinementOf } from "../../agents/supervision/address-comments.ts";
+import { reportSchema } from "../../base/schemas/report.ts";
 import {
   describeRun,
   reportOf,

@@ -1,4 +1,4 @@
-import { plural } from "../../core/text.ts";
+import { plural } from "../../base/text.ts";
 import { LineComparison } from "./comparison.ts";
 import { warning, type Warning } from "./warning.ts";
 

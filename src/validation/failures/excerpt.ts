@@ -1,4 +1,4 @@
-import { clip, plural } from "../../core/text.ts";
+import { clip, plural } from "../../base/text.ts";
 import type { SpannedFailure } from "./parser.ts";
 import { findPrints } from "./prints.ts";
 import { StreamParser } from "./stream-parser.ts";

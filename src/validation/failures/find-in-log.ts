@@ -1,4 +1,4 @@
-import type { Failure } from "./failure.ts";
+import type { Failure } from "../../base/schemas/failure.ts";
 import type { SpannedFailure } from "./parser.ts";
 import { StreamParser } from "./stream-parser.ts";
 

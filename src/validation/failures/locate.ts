@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Failure } from "./failure.ts";
+import type { Failure } from "../../base/schemas/failure.ts";
 import type { ParsedFailure } from "./format.ts";
 
 type FileAndLine = Pick<Failure, "path" | "line">;

@@ -1,8 +1,8 @@
 import { sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { fit } from "../../core/page.ts";
-import { clip } from "../../core/text.ts";
-import type { FailureList } from "./failure.ts";
+import { fit } from "../../base/page.ts";
+import { clip } from "../../base/text.ts";
+import type { FailureList } from "../../base/schemas/failure.ts";
 import type { ParsedFailure } from "./format.ts";
 import { locator } from "./locate.ts";
 import { LONGEST_LINE } from "./parser.ts";

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
-import { expandPath } from "../../core/paths.ts";
-import { environmentIdentity } from "../../environment/identity.ts";
-import type { SandboxSettings } from "../../environment/settings.ts";
-import { stepVariables } from "../../environment/variables.ts";
+import { expandPath } from "../../base/paths.ts";
+import { environmentIdentity } from "../../sandbox/identity.ts";
+import type { SandboxSettings } from "../../sandbox/settings.ts";
+import { stepVariables } from "../../sandbox/variables.ts";
 import { describeCheckout } from "../../worktree/checkout/describe.ts";
 import type { CheckoutRules } from "../../worktree/checkout/source.ts";
 import type { WorktreeSettings } from "../../worktree/settings.ts";
-import type { Step } from "../profile.ts";
-import { digester } from "./digest.ts";
+import type { Step } from "../../base/schemas/profile.ts";
+import { digester } from "../../base/digest.ts";
 import { chosenVersions, namedPrograms, programsOnPath } from "./programs.ts";
 import { stampFile, stampFolder, stampTree } from "./stamps.ts";
 

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync, type BigIntStats } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import { expandPath, realPath } from "../../core/paths.ts";
+import { expandPath, realPath } from "../../base/paths.ts";
 import { stampFile, stampFolder, statsOf } from "./stamps.ts";
 
 const SCRIPT = /\.(sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|ps1|jar|mk|awk|sed)$/;

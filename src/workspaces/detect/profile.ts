@@ -1,9 +1,9 @@
 import type * as z from "zod";
-import { MODE } from "../../core/tree.ts";
-import { openObjects } from "../../git/objects.ts";
-import { treeish } from "../../git/private-store.ts";
-import type { Repository } from "../../git/repository.ts";
-import type { profileSchema } from "../../validation/profile.ts";
+import { MODE } from "../../base/tree.ts";
+import { openObjects } from "../../base/git/objects.ts";
+import { treeish } from "../../base/git/private-store.ts";
+import type { Repository } from "../../base/git/repository.ts";
+import type { profileSchema } from "../../base/schemas/profile.ts";
 import { cargoRecipe } from "./cargo.ts";
 import { cmakeRecipe } from "./cmake.ts";
 import { goRecipe } from "./go.ts";

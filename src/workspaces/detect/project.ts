@@ -1,4 +1,4 @@
-import type { Profile, Step } from "../../validation/profile.ts";
+import type { Profile, Step } from "../../base/schemas/profile.ts";
 import { PATHS_PLACEHOLDER, type PolicyEntry } from "../config-schema.ts";
 
 /** The files of HEAD. Validation starts from a commit, so a file that is only on disk must not count. */

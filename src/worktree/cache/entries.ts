@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { renameWhenFree } from "../../core/open-files.ts";
+import { renameWhenFree } from "../../base/open-files.ts";
 import * as z from "zod";
 import { inspect, readJson } from "../files.ts";
 import { discard } from "../pool/slots.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { MODE, type Change } from "../../core/tree.ts";
+import { MODE, type Change } from "../../base/tree.ts";
 
 /** What a preparation looked at in the tree that it ran on. */
 export const footprintSchema = z.object({

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { nameSome } from "../../core/page.ts";
-import { gitFields } from "../../git/run.ts";
+import { nameSome } from "../../base/page.ts";
+import { gitFields } from "../../base/git/run.ts";
 import { allCheckouts } from "../checkout/checkout.ts";
 import { inspect } from "../files.ts";
 import type { Lease } from "../lease.ts";

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { renameWhenFree } from "../../core/open-files.ts";
+import { renameWhenFree } from "../../base/open-files.ts";
 import * as z from "zod";
 import type { CacheEntry } from "./entries.ts";
 import { hasPlainParents, inspect, readJson, removeTree } from "../files.ts";

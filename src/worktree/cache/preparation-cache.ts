@@ -1,5 +1,5 @@
-import { messageOf } from "../../core/errors.ts";
-import type { PrivateStore } from "../../git/private-store.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { PrivateStore } from "../../base/git/private-store.ts";
 import { acquireWorktree, type PooledWorktree } from "../acquire.ts";
 import type { WorktreeRequest } from "../lease.ts";
 import { matcher } from "../pathspecs.ts";

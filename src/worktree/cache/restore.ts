@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { parentFolders } from "../../core/paths.ts";
+import { parentFolders } from "../../base/paths.ts";
 import * as entries from "./entries.ts";
 import { copyTree, hasPlainParents, inspect, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";

@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
-import { nameSome } from "../../core/page.ts";
-import { listChanges } from "../../git/diff.ts";
+import { nameSome } from "../../base/page.ts";
+import { listChanges } from "../../base/git/diff.ts";
 import type { PooledWorktree } from "../acquire.ts";
 import { inputMatcher, isPlainInstall } from "../manifests.ts";
 import { keyFileMatcher, type PreparationSpec } from "../preparation.ts";
-import type { PrivateStore } from "../../git/private-store.ts";
+import type { PrivateStore } from "../../base/git/private-store.ts";
 import { footprintSchema, noticedBy } from "./footprint.ts";
 import { footprintOf, trackedFiles, type Traces } from "./watch.ts";
 

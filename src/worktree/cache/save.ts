@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { contains, realPath } from "../../core/paths.ts";
+import { contains, realPath } from "../../base/paths.ts";
 import { copyTree, diskUse, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";
 import { MIB } from "../settings.ts";

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { parentFolders } from "../../core/paths.ts";
-import { gitFields } from "../../git/run.ts";
+import { parentFolders } from "../../base/paths.ts";
+import { gitFields } from "../../base/git/run.ts";
 import { allCheckouts } from "../checkout/checkout.ts";
 import { settleIndex } from "../checkout/git-dir.ts";
 import { inspect, removeTree } from "../files.ts";

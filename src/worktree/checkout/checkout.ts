@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import { treeish, type PrivateStore } from "../../git/private-store.ts";
-import { findRepository, type Repository } from "../../git/repository.ts";
-import { runGit } from "../../git/run.ts";
+import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
+import { findRepository, type Repository } from "../../base/git/repository.ts";
+import { runGit } from "../../base/git/run.ts";
 import { hasPlainParents } from "../files.ts";
 import { openOwnGit, type OwnGit } from "./git-dir.ts";
 import { fillLfsFiles, readPointer, uncommittedLfsStorage } from "./lfs.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { contains, realPath } from "../../core/paths.ts";
-import { gitFields } from "../../git/run.ts";
+import { contains, realPath } from "../../base/paths.ts";
+import { gitFields } from "../../base/git/run.ts";
 import type { CheckoutPlan } from "./checkout.ts";
 import { copyTree, hasPlainParents, inspect } from "../files.ts";
 import { globPathspecs, PATHSPEC_MAGIC } from "../pathspecs.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { askGit } from "../../git/run.ts";
+import { askGit } from "../../base/git/run.ts";
 import { PATHSPEC_MAGIC } from "../pathspecs.ts";
 import type { WorktreeSettings } from "../settings.ts";
 import { copyListing, plainCopies } from "./copy-in.ts";

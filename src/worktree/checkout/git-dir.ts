@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { GitTarget } from "../../git/run.ts";
+import type { GitTarget } from "../../base/git/run.ts";
 import { readIfPresent } from "../files.ts";
 import { filtersInCheckout } from "./filters.ts";
 import type { GitConfig, Source } from "./source.ts";

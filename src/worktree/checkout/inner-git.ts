@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Repository } from "../../git/repository.ts";
-import { runGit } from "../../git/run.ts";
+import type { Repository } from "../../base/git/repository.ts";
+import { runGit } from "../../base/git/run.ts";
 import type { Checkout } from "./checkout.ts";
 import { copyTree } from "../files.ts";
 import { copyIndex, settleIndex, UNBORN_HEAD, writeGitDir, type OwnGit } from "./git-dir.ts";

@@ -1,7 +1,7 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { nameSome } from "../../core/page.ts";
-import { gitFields } from "../../git/run.ts";
+import { nameSome } from "../../base/page.ts";
+import { gitFields } from "../../base/git/run.ts";
 import { inspect } from "../files.ts";
 import { nulTerminated, type OwnGit } from "./git-dir.ts";
 import { PATHSPEC_MAGIC } from "../pathspecs.ts";

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import { MODE } from "../../core/tree.ts";
-import { gitFields, runGit } from "../../git/run.ts";
+import { MODE } from "../../base/tree.ts";
+import { gitFields, runGit } from "../../base/git/run.ts";
 import { hasPlainParents, inspect } from "../files.ts";
 import { allCheckouts, type Checkout } from "./checkout.ts";
 import { nulTerminated } from "./git-dir.ts";

@@ -1,5 +1,5 @@
-import { MODE } from "../../core/tree.ts";
-import { gitText, runGit } from "../../git/run.ts";
+import { MODE } from "../../base/tree.ts";
+import { gitText, runGit } from "../../base/git/run.ts";
 import { withoutIndex, withScratchIndex, type OwnGit } from "./git-dir.ts";
 import type { CheckoutRecord } from "./record.ts";
 import { fromRaw, updateIndex, type RawPath } from "./staging.ts";

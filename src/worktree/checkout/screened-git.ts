@@ -1,6 +1,6 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gitText, runGit } from "../../git/run.ts";
+import { gitText, runGit } from "../../base/git/run.ts";
 import { readIfPresent } from "../files.ts";
 import { writeGitDir, type OwnGit } from "./git-dir.ts";
 import { INNER_CONFIG, lendIndex } from "./inner-git.ts";

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { expandPath } from "../../core/paths.ts";
-import type { Repository } from "../../git/repository.ts";
-import { gitText } from "../../git/run.ts";
+import { expandPath } from "../../base/paths.ts";
+import type { Repository } from "../../base/git/repository.ts";
+import { gitText } from "../../base/git/run.ts";
 import { readIfPresent } from "../files.ts";
 import type { WorktreeSettings } from "../settings.ts";
 

@@ -1,7 +1,7 @@
 import { readdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { parentFolders } from "../../core/paths.ts";
-import { gitFields } from "../../git/run.ts";
+import { parentFolders } from "../../base/paths.ts";
+import { gitFields } from "../../base/git/run.ts";
 import { hasPlainParents, inspect, removeTree } from "../files.ts";
 import { nulTerminated, type OwnGit } from "./git-dir.ts";
 import { WITHOUT_LFS } from "./source.ts";

@@ -1,5 +1,5 @@
-import { parentFolders } from "../../core/paths.ts";
-import { runGit } from "../../git/run.ts";
+import { parentFolders } from "../../base/paths.ts";
+import { runGit } from "../../base/git/run.ts";
 import { inspect } from "../files.ts";
 import type { OwnGit } from "./git-dir.ts";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { MODE } from "../../core/tree.ts";
-import { listChanges } from "../../git/diff.ts";
-import { gitFields, type GitTarget } from "../../git/run.ts";
+import { MODE } from "../../base/tree.ts";
+import { listChanges } from "../../base/git/diff.ts";
+import { gitFields, type GitTarget } from "../../base/git/run.ts";
 import { withoutIndex, type OwnGit } from "./git-dir.ts";
 import type { CheckoutRecord } from "./record.ts";
 

@@ -1,7 +1,7 @@
 import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { PrivateStore } from "../../git/private-store.ts";
-import { gitText } from "../../git/run.ts";
+import type { PrivateStore } from "../../base/git/private-store.ts";
+import { gitText } from "../../base/git/run.ts";
 import { copyIndex, openOwnGit, type OwnGit } from "./git-dir.ts";
 import { uncommittedLfsStorage } from "./lfs.ts";
 import { createSlot, removeSlot } from "../pool/slots.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { runGitApart } from "../../git/apart.ts";
-import { GitError } from "../../git/run.ts";
+import { runGitApart } from "../../base/git/apart.ts";
+import { GitError } from "../../base/git/run.ts";
 import { postdateIndex, type OwnGit } from "./git-dir.ts";
 import { asArguments, WITHOUT_LFS, type GitConfig } from "./source.ts";
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { cacheFolder, trimCache } from "../cache/entries.ts";
 import { diskUse } from "../files.ts";
 import { uncommittedLfsStorage } from "../checkout/lfs.ts";

@@ -1,8 +1,8 @@
 import { readdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { required } from "../../core/errors.ts";
-import { parentFolders } from "../../core/paths.ts";
-import { gitFields, runGit } from "../../git/run.ts";
+import { required } from "../../base/errors.ts";
+import { parentFolders } from "../../base/paths.ts";
+import { gitFields, runGit } from "../../base/git/run.ts";
 import type { CheckoutPlan, Move } from "../checkout/checkout.ts";
 import { smudgeFilters } from "../checkout/filters.ts";
 import { postdateIndex, type OwnGit } from "../checkout/git-dir.ts";

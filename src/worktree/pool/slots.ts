@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errnoOf } from "../../core/errors.ts";
-import { renameWhenFree } from "../../core/open-files.ts";
-import { realPath } from "../../core/paths.ts";
-import { currentProcess, isAlive } from "../../process/identity.ts";
+import { errnoOf } from "../../base/errors.ts";
+import { renameWhenFree } from "../../base/open-files.ts";
+import { realPath } from "../../base/paths.ts";
+import { currentProcess, isAlive } from "../../base/process/identity.ts";
 import { removeTree } from "../files.ts";
 
 /**

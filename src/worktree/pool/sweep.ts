@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, relative } from "node:path";
-import { parentFolders } from "../../core/paths.ts";
+import { parentFolders } from "../../base/paths.ts";
 import { hasPlainParents, inspect } from "../files.ts";
 import type { SlotLayout } from "../lease.ts";
 import { sealedAt, touchedSince } from "../seal.ts";

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
-import { gitFields } from "../../git/run.ts";
+import { gitFields } from "../../base/git/run.ts";
 import { pathRules } from "../../patch/path-rules.ts";
 import { recordsOf, type Move } from "../checkout/checkout.ts";
 import { readSource, type CheckoutRules } from "../checkout/source.ts";

@@ -1,6 +1,6 @@
 import { unlinkSync, utimesSync } from "node:fs";
 import { join, posix } from "node:path";
-import { runGit } from "../../git/run.ts";
+import { runGit } from "../../base/git/run.ts";
 import type { Move } from "../checkout/checkout.ts";
 import { narrow } from "../checkout/sparse.ts";
 import { fromRaw, onDisk, type RawPath } from "../checkout/staging.ts";

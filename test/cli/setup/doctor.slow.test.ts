@@ -2,8 +2,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import which from "which";
 import { expect, test } from "vitest";
-import { databaseFile } from "../../../src/db/database.ts";
-import { journal } from "../../../src/db/journal.ts";
+import { databaseFile } from "../../../src/base/db/database.ts";
+import { journal } from "../../../src/base/db/journal.ts";
 import { createSite, nodeProfile } from "../../support/gate.ts";
 import { createRepo, scratch, writeFiles } from "../../support/repo.ts";
 

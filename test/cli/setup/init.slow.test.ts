@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
-import { managedWorkspaces, profiles } from "../../../src/db/workspaces.ts";
+import { managedWorkspaces, profiles } from "../../../src/base/db/workspaces.ts";
 import { createSite, nodeProfile, toolCalls } from "../../support/gate.ts";
 import { createRepo, scratch } from "../../support/repo.ts";
 

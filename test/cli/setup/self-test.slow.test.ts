@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import which from "which";
 import { expect, test } from "vitest";
-import { sandboxTest } from "../../process/support.ts";
+import { sandboxTest } from "../../base/process/support.ts";
 import { createSite } from "../../support/gate.ts";
 import { scratch, writeFiles } from "../../support/repo.ts";
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { describeFailure } from "../../../src/validation/failures/failure.ts";
+import { describeFailure } from "../../../src/base/schemas/failure.ts";
 import { FailureReader, MAX_FAILURES_CHARS } from "../../../src/validation/failures/reader.ts";
 import { captured, read, repeat, ROOT } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { afterFailure } from "../../../src/supervision/prompt.ts";
-import { MAX_STEPS_CHARS } from "../../../src/validation/report.ts";
+import { afterFailure } from "../../../src/agents/supervision/prompt.ts";
+import { MAX_STEPS_CHARS } from "../../../src/base/schemas/report.ts";
 import { project } from "../support.ts";
 
 const TESTS = `const { test } = require("node:test");

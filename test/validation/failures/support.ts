@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { plainText } from "../../../src/process/plain-text.ts";
+import { plainText } from "../../../src/base/process/plain-text.ts";
 import { FailureReader } from "../../../src/validation/failures/reader.ts";
 
 /** What a real tool printed for a small project, whose folder was then renamed to this. */

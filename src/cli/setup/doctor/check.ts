@@ -1,5 +1,5 @@
-import { messageOf, PatchgateError } from "../../../core/errors.ts";
-import { wordHint } from "../../../core/next-step.ts";
+import { messageOf, PatchgateError } from "../../../base/errors.ts";
+import { wordHint } from "../../../base/next-step.ts";
 import { forTerminal } from "../../wording.ts";
 
 export interface Check {

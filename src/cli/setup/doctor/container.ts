@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { EnvironmentFailure } from "../../../environment/failure.ts";
-import type { ContainerSettings } from "../../../environment/settings.ts";
+import { EnvironmentFailure } from "../../../sandbox/failure.ts";
+import type { ContainerSettings } from "../../../sandbox/settings.ts";
 import { failed, passed, type Check } from "./check.ts";
 
 /** `programs` are those that the profile's steps start by name. */
@@ -12,7 +12,7 @@ export async function checkContainer(
   programs: string[],
 ): Promise<Check> {
   const name = `container of ${id}`;
-  const { tryContainer } = await import("../../../environment/container/check.ts");
+  const { tryContainer } = await import("../../../sandbox/container/check.ts");
   // A check leaves nothing in the real state directory, which may not exist yet.
   const stateDir = mkdtempSync(join(tmpdir(), "patchgate-doctor-"));
   try {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Database } from "../../../db/database.ts";
+import type { Database } from "../../../base/db/database.ts";
 import type { Config } from "../../../workspaces/config-schema.ts";
 import { loadConfig, parseConfig } from "../../../workspaces/config.ts";
 import { configLocation, stateDirectory, type ConfigLocation } from "../../../workspaces/locations.ts";

@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
-import { describeExecutors } from "../../../executors/catalog.ts";
-import { routingPolicy, type ExecutorConfig } from "../../../executors/config.ts";
-import { gitText } from "../../../git/run.ts";
-import { sandboxStatus } from "../../../environment/sandbox.ts";
-import type { SandboxSettings } from "../../../environment/settings.ts";
+import { describeExecutors } from "../../../agents/executors/catalog.ts";
+import { routingPolicy, type ExecutorConfig } from "../../../workspaces/executor-settings.ts";
+import { gitText } from "../../../base/git/run.ts";
+import { sandboxStatus } from "../../../sandbox/sandbox.ts";
+import type { SandboxSettings } from "../../../sandbox/settings.ts";
 import { failed, passed, type Check } from "./check.ts";
 
 function versionCheck(name: string, version: string, least: string): Check {

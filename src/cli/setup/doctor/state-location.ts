@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { realPath } from "../../../core/paths.ts";
-import { entriesOf } from "../../../environment/inspect.ts";
+import { realPath } from "../../../base/paths.ts";
+import { entriesOf } from "../../../sandbox/inspect.ts";
 import { stateLocations } from "../../../workspaces/locations.ts";
 import type { Check } from "./check.ts";
 

@@ -1,15 +1,15 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { PatchgateError } from "../../../core/errors.ts";
-import { plural } from "../../../core/text.ts";
-import { imports } from "../../../db/imports.ts";
-import { checkIntegrity } from "../../../db/upkeep.ts";
-import { isAlive } from "../../../process/identity.ts";
-import { describeOutcome } from "../../../maintenance/bridge/outcomes.ts";
-import { findSidecars, isFinished } from "../../../maintenance/bridge/sidecars.ts";
-import { databaseFile, openDatabase, RESTORE_ADVICE, type Database } from "../../../db/database.ts";
-import { journal } from "../../../db/journal.ts";
-import { findProposal } from "../../../db/proposals.ts";
+import { PatchgateError } from "../../../base/errors.ts";
+import { plural } from "../../../base/text.ts";
+import { imports } from "../../../base/db/imports.ts";
+import { checkIntegrity } from "../../../base/db/upkeep.ts";
+import { isAlive } from "../../../base/process/identity.ts";
+import { describeOutcome } from "../../../operations/maintenance/bridge/outcomes.ts";
+import { findSidecars, isFinished } from "../../../operations/maintenance/bridge/sidecars.ts";
+import { databaseFile, openDatabase, RESTORE_ADVICE, type Database } from "../../../base/db/database.ts";
+import { journal } from "../../../base/db/journal.ts";
+import { findProposal } from "../../../base/db/proposals.ts";
 import { failed, passed, type Check } from "./check.ts";
 
 const MIB = 1024 * 1024;

@@ -1,15 +1,15 @@
 import { statSync } from "node:fs";
-import { plural, shortId } from "../../../core/text.ts";
-import { openRepository, operationUnderWay, type Repository } from "../../../git/repository.ts";
-import { runGit } from "../../../git/run.ts";
-import { allowedEnvironment } from "../../../environment/variables.ts";
-import type { Database } from "../../../db/database.ts";
+import { plural, shortId } from "../../../base/text.ts";
+import { openRepository, operationUnderWay, type Repository } from "../../../base/git/repository.ts";
+import { runGit } from "../../../base/git/run.ts";
+import { allowedEnvironment } from "../../../sandbox/variables.ts";
+import type { Database } from "../../../base/db/database.ts";
 import type { ProjectRoot } from "../../../workspaces/config-schema.ts";
 import { requireStateOutside } from "../../../workspaces/private-store.ts";
 import { currentProfile } from "../../../workspaces/profiles.ts";
 import type { Workspace } from "../../../workspaces/workspace.ts";
-import { findOnPath } from "../../../process/find-program.ts";
-import type { Profile } from "../../../validation/profile.ts";
+import { findOnPath } from "../../../base/process/find-program.ts";
+import type { Profile } from "../../../base/schemas/profile.ts";
 import { checkContainer } from "./container.ts";
 import { failed, passed, type Check } from "./check.ts";
 

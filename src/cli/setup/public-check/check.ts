@@ -1,5 +1,5 @@
-import { openDatabase } from "../../../db/database.ts";
-import { servedOrigin } from "../../../http/admissions.ts";
+import { openDatabase } from "../../../base/db/database.ts";
+import { servedOrigin } from "../../../web/http/admissions.ts";
 import { stateDirectory } from "../../../workspaces/locations.ts";
 import { type Check, failed, passed } from "../doctor/check.ts";
 import { Rehearsal } from "./rehearsal.ts";

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { plural } from "../../../core/text.ts";
-import { VERSION } from "../../../core/version.ts";
-import { browsers, pairingCodes, signIns } from "../../../db/sign-ins.ts";
-import { revoke } from "../../../http/admissions.ts";
-import { digestOfCode, issueCode } from "../../../http/pairing/codes.ts";
-import { type PublicSite, resourceOf } from "../../../http/public-site.ts";
-import { digestOfSecret, newSecret } from "../../../http/secrets.ts";
+import { plural } from "../../../base/text.ts";
+import { VERSION } from "../../../base/version.ts";
+import { browsers, pairingCodes, signIns } from "../../../base/db/sign-ins.ts";
+import { revoke } from "../../../web/http/admissions.ts";
+import { digestOfCode, issueCode } from "../../../web/http/pairing/codes.ts";
+import { type PublicSite, resourceOf } from "../../../web/http/public-site.ts";
+import { digestOfSecret, newSecret } from "../../../web/http/secrets.ts";
 import { Visitor } from "./visitor.ts";
 
 /** Its name in the ledger, and as the app that signs in. */

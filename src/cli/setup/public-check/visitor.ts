@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import { messageOf, rootCause } from "../../../core/errors.ts";
-import { clip } from "../../../core/text.ts";
+import { messageOf, rootCause } from "../../../base/errors.ts";
+import { clip } from "../../../base/text.ts";
 
 const TIMEOUT_MS = 10_000;
 const MAX_REDIRECTS = 5;

@@ -1,7 +1,7 @@
-import type { Step } from "../../../validation/profile.ts";
+import type { Step } from "../../../base/schemas/profile.ts";
 import { PATHS_PLACEHOLDER } from "../../config-schema.ts";
 import { lockCommand, step, WINDOWS, type Project, type Recipe, type WrittenCommands } from "../project.ts";
-import { findOnPath } from "../../../process/find-program.ts";
+import { findOnPath } from "../../../base/process/find-program.ts";
 import { forTests, listedIn, packagesOf, readPyproject, type Pyproject } from "./pyproject.ts";
 
 const VENV_PYTHON = WINDOWS ? ".venv/Scripts/python.exe" : ".venv/bin/python";

@@ -1,6 +1,6 @@
-import type { NewProposal } from "../../../../proposals/summary.ts";
-import type { ValidationResult } from "../../../../proposals/validate.ts";
-import type { Report } from "../../../../validation/report.ts";
+import type { NewProposal } from "../../../../changes/proposals/summary.ts";
+import type { ValidationResult } from "../../../../changes/proposals/validate.ts";
+import type { Report } from "../../../../base/schemas/report.ts";
 import type { Stage } from "../../../demo/stage.ts";
 
 export const workspace_id = "shop";

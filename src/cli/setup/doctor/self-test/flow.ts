@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { toErrorBody } from "../../../../core/errors.ts";
-import type { NewProposal } from "../../../../proposals/summary.ts";
+import { toErrorBody } from "../../../../base/errors.ts";
+import type { NewProposal } from "../../../../changes/proposals/summary.ts";
 import type { Stage } from "../../../demo/stage.ts";
 import { failed, passed, type Check } from "../check.ts";
 import { expectThat, expectVerdict, submit, validate, workspace_id } from "./calls.ts";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { SandboxSettings } from "../../../../environment/settings.ts";
-import { holdOffTermination } from "../../../../process/termination.ts";
+import type { SandboxSettings } from "../../../../sandbox/settings.ts";
+import { holdOffTermination } from "../../../../base/process/termination.ts";
 import { openStage } from "../../../demo/stage.ts";
 import { liveProgress } from "../../../terminal.ts";
 import { failed, type Check } from "../check.ts";

@@ -1,0 +1,159 @@
+import { randomUUID } from "node:crypto";
+import { PatchgateError } from "../../base/errors.ts";
+import type { AgentData, Round } from "../../base/db/agent-data.ts";
+import type { ChangeOrder } from "../../base/db/run-specs.ts";
+import { turns } from "../../base/db/turns.ts";
+import { openObjects } from "../../base/git/objects.ts";
+import { treeish } from "../../base/git/private-store.ts";
+import { patchError } from "../../patch/problems.ts";
+import { judgeCandidate, type Judged } from "../../changes/proposals/candidate.ts";
+import { insertProposal, startOf } from "../../base/db/proposals.ts";
+import { insertTask, updateTask } from "../../base/db/tasks.ts";
+import type { Report } from "../../base/schemas/report.ts";
+import { currentProfile } from "../../workspaces/profiles.ts";
+import { afterFailure, afterRejection, changeRules } from "./prompt.ts";
+import { type AgentRun, budgetLeft } from "./turn.ts";
+import { awaitVerdict } from "./verdict.ts";
+import { type Ask, withAgent } from "./workbench.ts";
+
+type StopReason = NonNullable<AgentData["stop_reason"]>;
+
+/** Has the agent make a change, and repair it for as many rounds as are allowed. Gives the last proposal. */
+export async function makeChange(agent: AgentRun, change: ChangeOrder, request: string): Promise<Judged> {
+  const { run, store } = agent;
+  const setup = {
+    commit: change.parent?.candidate ?? startOf(change),
+    tree: change.parent?.tree ?? treeish(store.repository, startOf(change)),
+    access: "write" as const,
+    rules: changeRules(
+      change,
+      run.workspace.protected_paths,
+      currentProfile(run.context.db, run.workspace)?.profile,
+    ),
+  };
+  return withAgent(agent, setup, async (ask) => {
+    const tree = change.max_rounds > 1 ? await repairLoop(agent, change, ask, request) : await ask(request);
+    return judge(agent, change, run.taskId, tree);
+  });
+}
+
+async function judge(
+  { run, store }: AgentRun,
+  change: ChangeOrder,
+  taskId: string,
+  tree: string,
+): Promise<Judged> {
+  if (tree === change.parent?.tree) {
+    throw patchError([{ rule: "no_change", path: null, message: "The agent left the proposal as it was." }]);
+  }
+  using objects = openObjects(store);
+  const { base, snapshot, scopes, warnings } = change;
+  const candidate = { task_id: taskId, base, snapshot, scopes, warnings, repairs: [], content: { tree } };
+  return await judgeCandidate(run.workspace, store, objects, candidate);
+}
+
+/** Each round asks the agent, judges its files and validates them. Gives the last tree that the policy let through. */
+async function repairLoop(agent: AgentRun, change: ChangeOrder, ask: Ask, request: string): Promise<string> {
+  const { run, say } = agent;
+  const { data } = agent.task;
+  const rounds: Round[] = (data.rounds = []);
+  const seen = new Set<string>();
+  let accepted: string | undefined;
+  let rejection: PatchgateError | undefined;
+  let instruction = request;
+
+  while (data.stop_reason === undefined) {
+    const round: Round = {};
+    rounds.push(round);
+    say(`Round ${rounds.length} of at most ${change.max_rounds}`);
+
+    const tree = await ask(instruction).catch((error: unknown) => {
+      if (!isBudgetSpent(error) || accepted === undefined) throw error;
+    });
+    if (tree === undefined) {
+      data.stop_reason = "budget";
+      break;
+    }
+    if (seen.has(tree)) {
+      round.outcome = "REPEATED";
+      data.stop_reason = "repeated_tree";
+      break;
+    }
+    seen.add(tree);
+
+    const judged = await judge(agent, change, run.taskId, tree).catch(keepRejection);
+    if (judged instanceof PatchgateError) {
+      say(`Rejected: ${judged.message}`);
+      round.outcome = "PATCH_REJECTED";
+      rejection = judged;
+      data.stop_reason = limitReached(agent, change, rounds.length);
+      instruction = afterRejection(rejection);
+      continue;
+    }
+    accepted = tree;
+
+    say("Validating");
+    const report = await awaitVerdict(run, judged.proposal);
+    say(`Validation: ${report.status}`);
+    round.outcome = report.status;
+    if (report.status === "INCOMPLETE") data.stop_detail = report.detail;
+    const stop = STOPS[report.status] ?? limitReached(agent, change, rounds.length);
+
+    // The last round's proposal is the task's own. An interrupted task has none, so its round is saved apart.
+    const isLast = stop !== undefined && !run.signal.aborted;
+    round.task_id = isLast ? run.taskId : await saveRound(agent, change, tree, rounds.length);
+    run.signal.throwIfAborted();
+    data.stop_reason = stop;
+    instruction = afterFailure(report);
+  }
+  if (accepted === undefined) throw rejection;
+  return accepted;
+}
+
+const STOPS: Partial<Record<Report["status"], StopReason>> = { PASS: "pass", INCOMPLETE: "incomplete" };
+
+function limitReached(agent: AgentRun, change: ChangeOrder, roundsDone: number): StopReason | undefined {
+  if (roundsDone >= change.max_rounds) return "round_limit";
+  return budgetLeft(agent) > 0 ? undefined : "budget";
+}
+
+function isBudgetSpent(error: unknown): boolean {
+  return error instanceof PatchgateError && error.details["reason"] === "budget";
+}
+
+/** The policy's rejection is an outcome of the round. Any other error ends the task. */
+function keepRejection(error: unknown): PatchgateError {
+  if (error instanceof PatchgateError && error.code === "PATCH_REJECTED") return error;
+  throw error;
+}
+
+/** Saves a round's proposal as a task of its own, between the loop's task and that task's parent. */
+async function saveRound(
+  agent: AgentRun,
+  change: ChangeOrder,
+  tree: string,
+  number: number,
+): Promise<string> {
+  const { run, task } = agent;
+  const { db } = run.context;
+  const id = randomUUID();
+  const { proposal, patch } = await judge(agent, change, id, tree);
+  db.transaction(() => {
+    const { root, kind, parent_id, title } = task;
+    const data = { ...task.data, rounds: undefined };
+    insertTask(db, {
+      id,
+      root,
+      kind,
+      parent_id,
+      data,
+      state: "completed",
+      title: `Round ${number}: ${title}`,
+    });
+    insertProposal(db, proposal, patch);
+    for (const turn of agent.turns) turns.insert(db, { ...turn, task_id: id });
+    updateTask(db, task.id, { parent_id: id });
+  });
+  task.parent_id = id;
+  return id;
+}

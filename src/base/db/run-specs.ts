@@ -1,0 +1,37 @@
+import * as z from "zod";
+import { profileSchema } from "../schemas/profile.ts";
+import { warningSchema } from "./proposals.ts";
+import { snapshotSchema } from "./snapshot.ts";
+
+/** A trial of a profile on one commit. */
+export const jobSpecSchema = z.object({
+  /** The commit to run on, in the private store. */
+  commit: z.string(),
+  profile: profileSchema,
+  sandbox_required: z.boolean(),
+});
+
+export const validationSpecSchema = jobSpecSchema.extend({
+  /** The commit to test next if this one fails. Null when there is none, and for a run on the base itself. */
+  base: z.string().nullable(),
+  rerun: z.boolean(),
+});
+
+const changeOrderSchema = z.object({
+  base: z.string().nullable(),
+  snapshot: snapshotSchema.nullable().default(null),
+  /** What the proposal is to warn of, such as the untracked files that the snapshot leaves out. */
+  warnings: z.array(warningSchema).default([]),
+  /** The proposal that is refined. */
+  parent: z.object({ candidate: z.string(), tree: z.string() }).nullable(),
+  scopes: z.array(z.array(z.string())),
+  max_rounds: z.number(),
+});
+
+/** What one run of an agent is to do. Without `change`, the agent only reads. */
+export const agentSpecSchema = z.object({ instruction: z.string(), change: changeOrderSchema.optional() });
+
+export type ValidationSpec = z.infer<typeof validationSpecSchema>;
+export type JobSpec = z.infer<typeof jobSpecSchema>;
+export type AgentSpec = z.infer<typeof agentSpecSchema>;
+export type ChangeOrder = z.infer<typeof changeOrderSchema>;

@@ -1,0 +1,102 @@
+import type { Change, TreeEntry } from "../tree.ts";
+import { gitFields, runGit, type GitTarget } from "./run.ts";
+
+export interface TreeComparison {
+  git: GitTarget;
+  from: string;
+  to: string;
+  /** `--` and the paths to compare. */
+  pathspec?: readonly string[];
+  signal?: AbortSignal;
+}
+
+export interface CountedChange extends Change {
+  additions: number;
+  deletions: number;
+}
+
+export interface TreeDiff {
+  changes: CountedChange[];
+  /** The diff as git prints it. */
+  patch: Buffer;
+}
+
+/** No attribute or setting can hide, convert or relabel a line. */
+export const PLAIN_DIFF = [
+  "--no-renames",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--ignore-submodules=none",
+  "--src-prefix=a/",
+  "--dst-prefix=b/",
+];
+
+/** What differs between two trees. No blob is read. */
+export async function listChanges(comparison: TreeComparison & { withFolders?: boolean }): Promise<Change[]> {
+  const { git, from, to, pathspec = [], signal, withFolders } = comparison;
+  const args = ["diff-tree", withFolders ? "-t" : "-r", "-z", "--raw", ...PLAIN_DIFF, from, to, ...pathspec];
+  return parseRaw(await gitFields(git, args, { signal }));
+}
+
+export async function changedBetween(git: GitTarget, from: string, to: string): Promise<string[]> {
+  return (await listChanges({ git, from, to })).map(({ path }) => path);
+}
+
+/** `narrowing` holds further options, or `--` and the paths to compare. */
+export async function diffTrees(
+  target: GitTarget,
+  from: string,
+  to: string,
+  narrowing: readonly string[] = [],
+): Promise<TreeDiff> {
+  const { stdout } = await runGit(
+    target,
+    [
+      "diff-tree",
+      "-r",
+      "-z",
+      "--raw",
+      "--numstat",
+      "--patch",
+      "--text",
+      ...PLAIN_DIFF,
+      from,
+      to,
+      ...narrowing,
+    ],
+    { config: ["diff.suppressBlankEmpty=false"] },
+  );
+  // Two fields for each raw line, one for each count, an empty one, then the patch.
+  const split = stdout.indexOf("\0\0");
+  if (split < 0) return { changes: [], patch: stdout };
+  const changes = parseCounted(stdout.toString("utf8", 0, split).split("\0"));
+  return { changes, patch: stdout.subarray(split + 2) };
+}
+
+/** The same changes without the diff. A binary file counts no lines. */
+export async function countChanges(target: GitTarget, from: string, to: string): Promise<CountedChange[]> {
+  return parseCounted(
+    await gitFields(target, ["diff-tree", "-r", "-z", "--raw", "--numstat", ...PLAIN_DIFF, from, to]),
+  );
+}
+
+function parseCounted(fields: string[]): CountedChange[] {
+  const counts = fields.splice((fields.length / 3) * 2);
+  return parseRaw(fields).map((change, index): CountedChange => {
+    const [additions, deletions] = counts[index]?.split("\t", 2) ?? [];
+    return { ...change, additions: Number(additions) || 0, deletions: Number(deletions) || 0 };
+  });
+}
+
+/** A change is two fields: `:<old mode> <new mode> <old id> <new id> <status>`, and the path. */
+function parseRaw(fields: readonly string[]): Change[] {
+  return Array.from({ length: fields.length / 2 }, (_, index) => {
+    const [oldMode, newMode, oldOid, newOid] = (fields[index * 2] ?? "").slice(1).split(" ");
+    const path = fields[index * 2 + 1] ?? "";
+    return { path, before: entry(oldMode, oldOid), after: entry(newMode, newOid) };
+  });
+}
+
+function entry(mode = "", oid = ""): TreeEntry | undefined {
+  return mode === "000000" ? undefined : { mode: mode.replace(/^0/, ""), oid };
+}

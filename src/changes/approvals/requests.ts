@@ -1,0 +1,114 @@
+import { hash, randomUUID } from "node:crypto";
+import { PatchgateError } from "../../base/errors.ts";
+import { approvals, type Approval, keepNewestPending, rejections } from "../../base/db/approvals.ts";
+import type { Database } from "../../base/db/database.ts";
+import { record } from "../../base/db/ledger.ts";
+import type { PolicyEntry } from "../../workspaces/config-schema.ts";
+import type { Context } from "../../workspaces/context.ts";
+import { deliverRejection, deliverSuccessor, stillPending } from "./refusals.ts";
+
+export type ApprovalRequest = Pick<Approval, "action" | "root" | "task_id" | "content">;
+
+const PENDING_MS = 24 * 60 * 60 * 1000;
+const MAX_PENDING = 100;
+const MAX_CONTENT_CHARS = 50_000;
+
+/**
+ * The last gate. Returns the id of the request to spend when the action takes effect, if there is one.
+ * Without an approval, the request is queued and the call refused. A person's own call approves only itself:
+ * nothing is stored that a model could use if the call then fails.
+ */
+export function requireApproval(
+  context: Context,
+  policy: Pick<PolicyEntry, "approval">,
+  request: ApprovalRequest,
+): string | undefined {
+  const { db, call } = context;
+  const digest = digestOf(request);
+  if (policy.approval !== "human" || call.person) {
+    if (policy.approval === "human" && call.person) {
+      recordAnswer(db, request, "approved", call.person);
+      call.approvedBy = call.person;
+    }
+    const asked = approvals.newest(db, { digest });
+    return asked && isOpen(asked) ? asked.id : undefined;
+  }
+  const outcome = db.transaction((): Approval | PatchgateError => {
+    const latest = approvals.newest(db, { digest });
+    if (latest?.state === "rejected") return deliverRejection(db, latest);
+    const replaced = latest?.state === "overtaken" && deliverSuccessor(db, latest);
+    if (replaced) return replaced;
+    const open = latest && isOpen(latest) ? latest : enqueue(context, request, digest);
+    if (open.state === "approved") return open;
+    const { task_id, action } = request;
+    const unheard = task_id !== null && rejections.first(db, { task_id, action, delivered: false });
+    if (!unheard) return stillPending(context, open, latest);
+    rejections.update(db, { delivered: true }, { task_id });
+    return deliverRejection(db, { ...open, comment: unheard.comment, decided_by: unheard.decided_by });
+  });
+  if (outcome instanceof PatchgateError) throw outcome;
+  call.approvedBy = outcome.decided_by ?? undefined;
+  return outcome.id;
+}
+
+/** Call it in the transaction that makes the action take effect, so a write that rolls back keeps its approval. */
+export function spendApproval(db: Database, id: string | undefined): void {
+  if (id !== undefined) approvals.update(db, { state: "spent", expires_at: Date.now() }, { id });
+}
+
+export function findApproval(db: Database, id: string): Approval | undefined {
+  return approvals.first(db, { id });
+}
+
+export const STATUSES = ["pending", "approved", "spent", "rejected", "expired"] as const;
+export type RequestStatus = (typeof STATUSES)[number];
+
+/** The state as a person would name it. */
+export function statusOf({ state, expires_at }: Approval): RequestStatus {
+  if (state === "rejection_delivered") return "rejected";
+  if (state === "overtaken" || state === "successor_delivered") return "expired";
+  return (state === "pending" || state === "approved") && expires_at <= Date.now() ? "expired" : state;
+}
+
+export function isOpen(approval: Approval): boolean {
+  return ["pending", "approved"].includes(statusOf(approval));
+}
+
+export function recordAnswer(
+  db: Database,
+  { action, root, task_id }: Omit<ApprovalRequest, "content">,
+  outcome: "approved" | "rejected",
+  channel: string,
+  message: string | null = null,
+): void {
+  record(db, { client: channel, action: `approve ${action}`, root, task_id, outcome, message });
+}
+
+function digestOf({ action, root, task_id, content }: ApprovalRequest): string {
+  return hash("sha256", JSON.stringify([action, root, task_id, content]));
+}
+
+/** The queue keeps the newest requests. One that was dropped comes back when its call is repeated. */
+function enqueue({ db, call, config }: Context, request: ApprovalRequest, digest: string): Approval {
+  if (JSON.stringify(request.content).length > MAX_CONTENT_CHARS) {
+    const message = `This ${request.action} holds more than ${MAX_CONTENT_CHARS} characters for a person to read.`;
+    throw new PatchgateError("LIMIT_EXCEEDED", message, "Shorten it.");
+  }
+  const now = Date.now();
+  const approval: Approval = {
+    ...request,
+    id: randomUUID(),
+    digest,
+    client: call.client,
+    state: "pending",
+    decided_by: null,
+    comment: null,
+    valid_ms: Math.round(config.approval_minutes * 60_000),
+    created_at: now,
+    expires_at: now + PENDING_MS,
+    awaited_until: 0,
+  };
+  approvals.insert(db, approval);
+  keepNewestPending(db, MAX_PENDING);
+  return approval;
+}

@@ -1,0 +1,88 @@
+import { visible } from "../../base/visible.ts";
+import type { Approval } from "../../base/db/approvals.ts";
+import { findProposal, type Snapshot } from "../../base/db/proposals.ts";
+import { profileSchema, type Step } from "../../base/schemas/profile.ts";
+import type { Context } from "../../workspaces/context.ts";
+import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
+import { summarizeFile } from "../proposals/summary.ts";
+import { subjectOf } from "../proposals/titles.ts";
+import { currentVerdict } from "../../validation/verdict.ts";
+
+const EFFECTS: Record<Approval["action"], string> = {
+  APPLY: "write this proposal to the files of",
+  COMMIT: "commit this proposal in",
+  REVERT: "undo this proposal in",
+  CONFIGURE: "validate with these commands in",
+  AUTHORIZE: "permit APPLY, COMMIT and REVERT in",
+  BIND: "let the model read",
+  CREATE: "create the repository",
+};
+
+/**
+ * What a person is asked to approve, apart from the diff. Text that a model wrote never starts a line, so it cannot
+ * pass for one of Patchgate's.
+ */
+export function describeApproval(context: Context, approval: Approval, listedFiles = Infinity): string[] {
+  const { action, root, client, task_id, content } = approval;
+  const { message, profile, branch, replaces } = content;
+  return [
+    `${action}: ${EFFECTS[action]} ${root}`,
+    `Asked by: ${client}`,
+    ...(task_id === null ? [] : proposalLines(context, approval, task_id, listedFiles)),
+    ...(typeof replaces === "string" ? [`Replaces the applied proposal: ${replaces}`] : []),
+    ...(typeof branch === "string" ? [`Branch: ${branch} (the checkout stays as it is)`] : []),
+    ...(typeof message === "string" ? ["Message:", ...message.split("\n").map((line) => `  | ${line}`)] : []),
+    ...(profile === undefined ? [] : profileLines(profile)),
+  ].map((line) => visible(line).replaceAll("\n", "^J"));
+}
+
+function proposalLines(
+  context: Context,
+  { root, action }: Approval,
+  taskId: string,
+  listedFiles: number,
+): string[] {
+  const { db } = context;
+  const proposal = findProposal(db, taskId);
+  if (!proposal) return [];
+  const { base, tree, files, warnings, snapshot } = proposal;
+  const workspace = workspaceAt({ db, config: withRepository(context, root, false) }, root);
+  const verdict = workspace && currentVerdict(db, workspace, proposal);
+  const title = subjectOf(db, taskId);
+  const cut = (lines: string[]): string[] =>
+    lines.length > listedFiles
+      ? [...lines.slice(0, listedFiles), `  and ${lines.length - listedFiles} more`]
+      : lines;
+  return [
+    `Proposal: ${taskId}`,
+    ...(title === undefined ? [] : [`Title: ${title}`]),
+    `Base: ${base ?? "unborn"}`,
+    `Tree: ${tree}`,
+    `Verdict: ${verdict ?? "none under the current profile"}`,
+    ...cut(warnings.map(({ message }) => `Warning: ${message}`)),
+    "Files:",
+    ...cut(files.map(summarizeFile).map(fileLine)),
+    ...(snapshot
+      ? [
+          `Your uncommitted changes, which ${action === "COMMIT" ? "are committed with it" : "it builds on"}:`,
+          ...cut(snapshot.files.map(fileLine)),
+        ]
+      : []),
+  ];
+}
+
+function fileLine({ status, path, additions, deletions }: Snapshot["files"][number]): string {
+  return `  ${status} ${path} +${additions} -${deletions}`;
+}
+
+function profileLines(stored: unknown): string[] {
+  const { preparation, validation, ...settings } = profileSchema.parse(stored);
+  const stepLine = ({ name, argv, timeout_seconds }: Step): string =>
+    `  ${JSON.stringify(name)} runs ${JSON.stringify(argv)}${timeout_seconds ? ` for up to ${timeout_seconds} s` : ""}`;
+  return [
+    ...(preparation.length > 0 ? ["Preparation, with the network:", ...preparation.map(stepLine)] : []),
+    "Validation:",
+    ...validation.map(stepLine),
+    `Settings: ${JSON.stringify(settings)}`,
+  ];
+}

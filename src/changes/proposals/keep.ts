@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import { splitPatch } from "../../base/diff-sections.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { operationStep } from "../../base/next-step.ts";
+import { nameSome } from "../../base/page.ts";
+import { plural } from "../../base/text.ts";
+import type { FileContent } from "../../base/tree.ts";
+import { overtakeApprovals } from "../../base/db/approvals.ts";
+import type { Database } from "../../base/db/database.ts";
+import { findProposal, readDiff, type Proposal, type ProposalFile } from "../../base/db/proposals.ts";
+import { tasks } from "../../base/db/tasks.ts";
+import { hunksOf, type LineChange } from "../../base/git/line-changes.ts";
+import { openObjects, type Objects } from "../../base/git/objects.ts";
+import { writeStoreCommit } from "../../base/git/store-commit.ts";
+import type { Context } from "../../workspaces/context.ts";
+import { storeOf } from "../../workspaces/private-store.ts";
+import { draftWarnings, judgeCandidate } from "./candidate.ts";
+import { enterProposal, requireProposal } from "./enter.ts";
+import { announce, saveProposal } from "./save.ts";
+import type { NewProposal } from "./summary.ts";
+import { subjectOf } from "./titles.ts";
+import { allows, requireAllowed, supersede } from "./transitions.ts";
+
+/** Hunks count from 0 in the file's part of the proposal's diff. Without any, the whole file is meant. */
+interface Part {
+  path: string;
+  hunks?: number[];
+}
+
+/**
+ * A new proposal without these parts. It is another tree, so it has no verdict and no approval of the old one's.
+ * Repeating the choice gives the same proposal.
+ */
+export async function keepPart(
+  context: Context,
+  taskId: string,
+  without: readonly Part[],
+): Promise<NewProposal> {
+  const { db } = context;
+  const { workspace, task, proposal: whole } = await enterProposal(context, taskId);
+  requireAllowed(whole, "keep");
+  const choices = choose(whole, splitPatch(readDiff(db, taskId).toString("latin1")), without);
+  const store = await storeOf(context, workspace);
+  using objects = openObjects(store);
+  // An added file is a single hunk.
+  const removed = choices.filter(({ file }) => file.before === null).map(({ file }) => file.path);
+  const files = await Promise.all(
+    choices.flatMap(({ file, kept }) =>
+      file.before === null ? [] : [withHunks(objects, file, file.before, kept)],
+    ),
+  );
+  const { tree } = await writeStoreCommit(store, null, whole.candidate, { files, removed });
+  const earlier = findKept(db, taskId, tree);
+  if (earlier) return announce(context, earlier);
+
+  const { base, snapshot, scopes } = whole;
+  const judged = await judgeCandidate(workspace, store, objects, {
+    task_id: randomUUID(),
+    base,
+    snapshot,
+    scopes,
+    repairs: [],
+    warnings: draftWarnings(whole),
+    content: { tree },
+  });
+  const subject = subjectOf(db, taskId);
+  const title = subject ?? nameSome(judged.proposal.files.map(({ path }) => path));
+  db.transaction(() => {
+    const current = requireProposal(context, task);
+    requireAllowed(current, "keep");
+    const data = { subject, kept: true as const };
+    saveProposal(db, judged, { root: workspace.root, kind: "submit", title, parent_id: taskId, data });
+    // An applied proposal stays in the checkout until the APPLY of its part replaces it.
+    if (current.state === "applied") overtakeApprovals(db, { task_id: taskId });
+    else supersede(db, current, judged.proposal.task_id);
+  });
+  return announce(context, judged.proposal);
+}
+
+interface Choice {
+  file: ProposalFile;
+  kept: LineChange[];
+}
+
+/** The files that lose something, each with the hunks that stay. */
+function choose(
+  { task_id, files }: Proposal,
+  patches: readonly string[],
+  without: readonly Part[],
+): Choice[] {
+  const indexes = new Map(files.map(({ path }, index) => [path, index]));
+  const choices = [...new Set(without.map(({ path }) => path))].map((path) => {
+    const index = indexes.get(path) ?? -1;
+    const file = files[index];
+    if (!file) {
+      const message = `Proposal ${task_id} does not change ${JSON.stringify(path.slice(0, 200))}.`;
+      throw new PatchgateError("INVALID_ARGUMENT", message, `It changes ${nameSome([...indexes.keys()])}.`);
+    }
+    const all = hunksOf(patches[index] ?? "");
+    const left = new Set(
+      without.flatMap((part) => (part.path === path ? (part.hunks ?? [...all.keys()]) : [])),
+    );
+    const unknown = [...left].find((hunk) => hunk >= all.length);
+    if (unknown !== undefined) {
+      const message = `${path} has ${plural(all.length, "hunk")}, so none has the number ${unknown}.`;
+      throw new PatchgateError("INVALID_ARGUMENT", message, "Hunks count from 0.");
+    }
+    return { file, kept: all.filter((_, hunk) => !left.has(hunk)) };
+  });
+  if (choices.length < files.length || choices.some(({ kept }) => kept.length > 0)) return choices;
+  throw new PatchgateError("INVALID_ARGUMENT", "Nothing of the proposal would be left.", [
+    "Keep at least one hunk.",
+    operationStep("control_task", { task_id, action: "discard" }, "close it"),
+  ]);
+}
+
+/** Git's own ranges say which lines to take from each version, so no hunk has to be placed. */
+async function withHunks(
+  objects: Objects,
+  { path, mode, after }: ProposalFile,
+  before: string,
+  kept: readonly LineChange[],
+): Promise<FileContent> {
+  const linesOf = async (oid: string): Promise<string[]> =>
+    (await objects.blob(oid)).toString("latin1").split(/(?<=\n)/);
+  const [old, changed] = await Promise.all([linesOf(before), linesOf(after)]);
+  const pieces: string[][] = [];
+  let next = 0;
+  for (const { from, removed, to, added } of kept) {
+    pieces.push(old.slice(next, from - 1), changed.slice(to - 1, to - 1 + added));
+    next = from - 1 + removed;
+  }
+  return { path, mode, content: Buffer.from([...pieces, old.slice(next)].flat().join(""), "latin1") };
+}
+
+function findKept(db: Database, parent_id: string, tree: string): Proposal | undefined {
+  return tasks
+    .all(db, { parent_id, kind: "submit" })
+    .flatMap(({ id, data }) => ("kept" in data ? (findProposal(db, id) ?? []) : []))
+    .find((proposal) => proposal.tree === tree && allows(proposal.state, "keep"));
+}

@@ -1,0 +1,115 @@
+import * as z from "zod";
+import { nextStepSchema, operationStep, ownerStep } from "../../base/next-step.ts";
+import { startRun } from "../../runs/start.ts";
+import { startOf, type Proposal } from "../../base/db/proposals.ts";
+import { hasEnded, runs, type Run } from "../../base/db/runs.ts";
+import { updateTask } from "../../base/db/tasks.ts";
+import { refreshImage } from "../../sandbox/container/image.ts";
+import { awaitRun, waitLimit } from "../../runs/wait.ts";
+import { keyPrefix, validationKey } from "../../validation/key.ts";
+import { incompleteReport, type Report } from "../../base/schemas/report.ts";
+import type { Context } from "../../workspaces/context.ts";
+import { currentProfile, type CurrentProfile } from "../../workspaces/profiles.ts";
+import type { Workspace } from "../../workspaces/workspace.ts";
+import { enterProposal } from "./enter.ts";
+import {
+  describeRun,
+  judge,
+  validationSchema,
+  validationsByKey,
+  verdictOf,
+} from "../../validation/verdict.ts";
+import { expectPoll, isPoll } from "./polls.ts";
+import { requireAllowed } from "./transitions.ts";
+
+export const validationResultSchema = validationSchema.and(
+  z.object({
+    patch_task_id: z.string(),
+    workspace_id: z.string(),
+    base_head: z.string().nullable(),
+    /** The verdict is a stored one. */
+    reused: z.literal(true).optional(),
+    hint: z.string().optional(),
+    next: z.array(nextStepSchema).optional(),
+  }),
+);
+
+export type ValidationResult = z.infer<typeof validationResultSchema>;
+
+interface ValidateOptions {
+  waitSeconds?: number;
+  rerun?: boolean;
+}
+
+/** Starts a validation, joins the one under way, or returns the stored verdict. */
+export async function validateProposal(
+  context: Context,
+  taskId: string,
+  options: ValidateOptions,
+): Promise<ValidationResult> {
+  const { db, call } = context;
+  const { workspace, proposal } = await enterProposal(context, taskId);
+  requireAllowed(proposal, "validate");
+  const identity = { patch_task_id: taskId, workspace_id: workspace.id, base_head: proposal.base };
+  const current = currentProfile(db, workspace);
+  if (!current) {
+    const next = [
+      ownerStep("patchgate init", "have one proposed"),
+      operationStep("configure_validation_profile", { workspace_id: workspace.id }, "set one from here"),
+    ];
+    return { ready: true, ...missingProfile(workspace), ...identity, hint: "", next };
+  }
+
+  const newest = runs.newest(db, { task_id: taskId, kind: "validation" });
+  // A run that has not ended looks up the image itself.
+  const started = performance.now();
+  if (!newest || hasEnded(newest)) await refreshImage(db.stateDir, workspace);
+  const secondsLeft = waitLimit(context, options.waitSeconds) - (performance.now() - started) / 1000;
+  const chosen = db.transaction(() =>
+    chooseRun(context, workspace, proposal, current, options.rerun ?? false),
+  );
+  const reused = hasEnded(chosen) && chosen.reported;
+  const run = await awaitRun(context, chosen, Math.max(0, secondsLeft), ({ progress, state }) =>
+    call.onProgress?.(progress?.current_step ?? (state === "queued" ? "queued" : "worktree")),
+  );
+  if (hasEnded(run)) runs.update(db, { reported: true }, { id: run.id });
+  else expectPoll(context, run);
+  const judged = judge(workspace, run, validationKey(db.stateDir, workspace, proposal.tree, current.profile));
+  return { ...describeRun(db, judged, proposal), ...identity, ...(reused && { reused }) };
+}
+
+export function missingProfile({ id }: Workspace): Report {
+  return incompleteReport("validation_profile_missing", `${id} has no validation profile.`);
+}
+
+/** The run that answers for the proposal's tree, started if need be. Call it inside a transaction. */
+export function chooseRun(
+  context: Context,
+  workspace: Workspace,
+  proposal: Pick<Proposal, "task_id" | "tree" | "candidate" | "base" | "snapshot">,
+  { profile, source }: CurrentProfile,
+  rerun: boolean,
+): Run {
+  const { db } = context;
+  // The run that a caller polls is still its own if the inputs have changed meanwhile.
+  const polled = runs.newest(db, { task_id: proposal.task_id, kind: "validation", reported: false });
+  const isOwn = polled?.key?.startsWith(keyPrefix(proposal.tree, profile)) && isPoll(context, polled);
+  if (polled && isOwn && answers(context, polled, rerun)) return polled;
+
+  const key = validationKey(db.stateDir, workspace, proposal.tree, profile);
+  const { latest, current } = validationsByKey(db, workspace.root, key) ?? {};
+  if (latest && answers(context, latest, rerun)) return latest;
+  if (!rerun && current && verdictOf(current) !== "INCOMPLETE") return { ...current, reported: true };
+
+  const sandbox_required = source === "chat" && !workspace.allow_write;
+  const spec = { commit: proposal.candidate, base: startOf(proposal), profile, sandbox_required, rerun };
+  updateTask(db, proposal.task_id);
+  return startRun(context, workspace, { kind: "validation", task_id: proposal.task_id, key, spec });
+}
+
+/** A caller who polls must get the outcome of the run that it started, even an INCOMPLETE, and not start another. */
+function answers(context: Context, latest: Run, rerun: boolean): boolean {
+  if (!rerun) return !latest.reported;
+  const isRerun = latest.kind === "validation" && latest.spec.rerun;
+  return isRerun && !latest.reported && (!hasEnded(latest) || isPoll(context, latest));
+}

@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { parentFolders } from "../../base/paths.ts";
+import type { Database } from "../../base/db/database.ts";
+import type { FileFootprint } from "../../base/db/footprints.ts";
+import type { Proposal } from "../../base/db/proposals.ts";
+import { openObjects } from "../../base/git/objects.ts";
+import { objectId, type PrivateStore } from "../../base/git/private-store.ts";
+import { uncommittedPaths } from "./checks.ts";
+import { digestOf } from "./disk.ts";
+import { readFootprint, restorations, type SavedFootprint } from "./footprint.ts";
+import type { FilePlan } from "./journal/replace.ts";
+import type { Replacement } from "./journal/swap.ts";
+import { planReplacements, type Planned } from "./plan.ts";
+import type { Survey } from "./targets.ts";
+
+interface Findings {
+  proposal: Proposal;
+  /** The applied ancestor that it replaces. */
+  replaced: Proposal | undefined;
+  survey: Survey;
+  checkedOut: ReadonlyMap<string, Buffer>;
+}
+
+/** The files that an APPLY writes, and the footprint by which REVERT goes back to before it and what it replaces. */
+export async function planApply(
+  db: Database,
+  store: PrivateStore,
+  { proposal, replaced, survey, checkedOut }: Findings,
+): Promise<FilePlan> {
+  const { repository } = store;
+  const { task_id, state, files } = proposal;
+  const { disk, written, inherited } = survey;
+  // `git restore` and `git reset` leave the added files of an earlier APPLY.
+  const earlier = readFootprint(db, state === "applied" || state === "committed" ? task_id : undefined);
+  const ancestor = readFootprint(db, replaced?.task_id);
+  const uncommitted = new Set(uncommittedPaths(proposal));
+
+  function originalOf({ path, from, file }: Planned): FileFootprint["original"] {
+    if (inherited.has(path)) return ancestor.originals.get(path);
+    if (written.has(path) && earlier.originals.has(path)) return earlier.originals.get(path);
+    const isInHistory = from && !uncommitted.has(path) && objectId(repository, "blob", from) === file.before;
+    return isInHistory ? undefined : (from?.toString("base64") ?? null);
+  }
+
+  const planned = await planReplacements(store, files, disk, checkedOut);
+  const missing = [...new Set(files.flatMap(({ path }) => parentFolders(path)))].filter(
+    (folder) => !existsSync(join(repository.root, folder)),
+  );
+  const folders = [...new Set([...earlier.folders, ...ancestor.folders, ...missing])].toSorted();
+  const traces = planned.map((plan) => ({
+    path: plan.path,
+    written: digestOf((written.has(plan.path) && plan.from) || plan.to),
+    original: originalOf(plan),
+  }));
+  return {
+    replacements: [
+      ...planned.filter(({ path }) => !written.has(path)),
+      ...(await undoDropped(store, survey, ancestor)),
+    ],
+    folders,
+    uncommitted,
+    footprint: { task_id, files: traces, folders },
+  };
+}
+
+async function undoDropped(
+  store: PrivateStore,
+  { dropped, inherited, disk }: Survey,
+  footprint: SavedFootprint,
+): Promise<Replacement[]> {
+  const files = dropped.filter(({ path }) => inherited.has(path));
+  if (files.length === 0) return [];
+  using objects = openObjects(store);
+  return await restorations(objects, files, footprint, disk);
+}

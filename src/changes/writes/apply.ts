@@ -1,0 +1,131 @@
+import { requireApproval, spendApproval } from "../approvals/requests.ts";
+import { nameSome } from "../../base/page.ts";
+import type { Database } from "../../base/db/database.ts";
+import type { Proposal } from "../../base/db/proposals.ts";
+import type { PrivateStore } from "../../base/git/private-store.ts";
+import type { Repository } from "../../base/git/repository.ts";
+import { enterTask, requireProposal } from "../proposals/enter.ts";
+import {
+  baseMoved,
+  rebaseStep,
+  refusePaths,
+  requireNoOperation,
+  requireWord,
+  requireWritable,
+} from "../proposals/gates.ts";
+import { findReplaced, supersedeAncestors } from "../proposals/lineage.ts";
+import { changedPathsField } from "../proposals/summary.ts";
+import { requireAllowed, supersede, transition } from "../proposals/transitions.ts";
+import { refreshImage } from "../../sandbox/container/image.ts";
+import { currentVerdict, requirePass } from "../../validation/verdict.ts";
+import type { Context } from "../../workspaces/context.ts";
+import type { Workspace } from "../../workspaces/workspace.ts";
+import { planApply } from "./apply-plan.ts";
+import { approvalContent, requireCleanCheckout, requireUnprotected, takeInStep } from "./checks.ts";
+import { withRepositoryLock } from "./journal/lock.ts";
+import { replaceFiles } from "./journal/replace.ts";
+import type { Write } from "./journal/write.ts";
+import { render } from "./plan.ts";
+import { awayFromStart, editedSinceApply, pathsOf, surveyTargets } from "./targets.ts";
+
+export interface Applied {
+  patch_task_id: string;
+  applied: true;
+  changed_paths: string[];
+  warning?: string;
+}
+
+export async function applyProposal(
+  context: Context,
+  taskId: string,
+  confirmation: string,
+): Promise<Applied> {
+  const { db } = context;
+  const { workspace, task } = await enterTask(context, taskId);
+  requireWord("APPLY", confirmation);
+  requireWritable(workspace);
+  return withRepositoryLock(context, workspace, async (lock) => {
+    const proposal = requireProposal(context, task);
+    const failed = currentVerdict(db, workspace, proposal) === "FAIL";
+    const warning = failed ? "This proposal's validation is a FAIL." : undefined;
+    const result = { patch_task_id: taskId, applied: true as const, ...changedPathsField(proposal), warning };
+    if (proposal.state !== "committed") requireAllowed(proposal, "apply");
+    const store = await lock.open();
+    const { repository } = store;
+    const repeat = await asRepeat(db, repository, proposal);
+    if (repeat) return { ...result, ...repeat };
+    if (repository.head !== proposal.base)
+      throw baseMoved(proposal.base, repository.head, rebaseStep(taskId));
+    requireNoOperation(repository);
+    await writeCandidate(await lock.begin(repository, "APPLY", taskId), workspace, store, proposal);
+    return result;
+  });
+}
+
+/** What to answer if the checkout, and not only the record, shows that the proposal has been applied already. */
+async function asRepeat(
+  db: Database,
+  repository: Repository,
+  proposal: Proposal,
+): Promise<{ warning?: string } | undefined> {
+  const { state, base, files } = proposal;
+  // A committed proposal whose base is HEAD was reset, or lies on another branch.
+  if (state !== "applied" && (state !== "committed" || repository.head === base)) return undefined;
+  const edited = await editedSinceApply(db, repository, proposal);
+  if (edited.length === 0) return {};
+  if (state === "committed" || (await awayFromStart(repository, files)).length < files.length)
+    return undefined;
+  return { warning: `Edited since it was applied, and left so: ${nameSome(edited)}.` };
+}
+
+async function writeCandidate(
+  write: Write,
+  workspace: Workspace,
+  store: PrivateStore,
+  proposal: Proposal,
+): Promise<void> {
+  const { context } = write;
+  const { db } = context;
+  const { repository } = store;
+  const { task_id, snapshot, files } = proposal;
+  const replaced = await findReplaced(db, store, proposal);
+  // The scan of the checkout is the slow part, so the rest is done beside it. All end before any throws.
+  const scan = snapshot
+    ? requireCleanCheckout(repository, task_id, [], true)
+    : requireCleanCheckout(
+        repository,
+        task_id,
+        pathsOf([...files, ...(replaced?.files ?? [])]),
+        workspace.allow_unrelated_changes,
+      );
+  const rendering = render(store, files, write.scratch);
+  const surveying = surveyTargets(db, repository, proposal, replaced);
+  await Promise.allSettled([scan, rendering, surveying]);
+  await scan;
+
+  const survey = await surveying;
+  refusePaths(
+    "WORKTREE_DIRTY",
+    survey.dirty,
+    `These files differ from the ${snapshot ? "snapshot" : "base"}, or something is in their way`,
+    ["Commit, stash or move them, then try again. Nothing was overwritten.", takeInStep(task_id)],
+  );
+  requireUnprotected(workspace, pathsOf(files));
+  if (workspace.require_pass) await refreshImage(context.stateDir, workspace);
+  requirePass(context, workspace, proposal);
+  const content = { ...approvalContent(proposal), ...(replaced && { replaces: replaced.task_id }) };
+  const approval = requireApproval(context, workspace, {
+    action: "APPLY",
+    root: write.root,
+    task_id,
+    content,
+  });
+
+  const plan = await planApply(db, store, { proposal, replaced, survey, checkedOut: await rendering });
+  await replaceFiles(write, repository, plan, () => {
+    transition(db, task_id, "apply");
+    if (replaced) supersede(db, replaced, task_id);
+    supersedeAncestors(db, task_id);
+    spendApproval(db, approval);
+  });
+}

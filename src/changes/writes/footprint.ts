@@ -1,0 +1,66 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Database } from "../../base/db/database.ts";
+import { footprints, type FileFootprint } from "../../base/db/footprints.ts";
+import type { ProposalFile } from "../../base/db/proposals.ts";
+import type { Objects } from "../../base/git/objects.ts";
+import type { PrivateStore } from "../../base/git/private-store.ts";
+import { bytesIn, digestOf, type OnDisk } from "./disk.ts";
+import type { Replacement } from "./journal/swap.ts";
+import { planReplacements, render } from "./plan.ts";
+
+export interface SavedFootprint {
+  /** By path. */
+  originals: Map<string, FileFootprint["original"]>;
+  folders: string[];
+}
+
+/** Empty for a proposal that was never applied, or for none. */
+export function readFootprint(db: Database, taskId: string | undefined): SavedFootprint {
+  const { files = [], folders = [] } =
+    (taskId === undefined ? undefined : footprints.first(db, { task_id: taskId })) ?? {};
+  return { originals: new Map(files.map(({ path, original }) => [path, original])), folders };
+}
+
+/** The replacements that give these files the bytes that they had before the APPLY. */
+export function restorations(
+  objects: Objects,
+  files: readonly ProposalFile[],
+  { originals }: SavedFootprint,
+  disk: ReadonlyMap<string, OnDisk>,
+): Promise<Replacement[]> {
+  async function originalOf({ path, before }: ProposalFile): Promise<Buffer | null> {
+    const saved = originals.get(path);
+    if (saved !== undefined) return saved === null ? null : Buffer.from(saved, "base64");
+    return before === null ? null : objects.blob(before);
+  }
+  return Promise.all(
+    files.map(async (file) => ({
+      path: file.path,
+      from: bytesIn(disk, file.path),
+      to: await originalOf(file),
+    })),
+  );
+}
+
+/** For files that hold their content though no APPLY wrote it. REVERT gets what a checkout would write in their place. */
+export async function reconstructFiles(
+  store: PrivateStore,
+  files: readonly ProposalFile[],
+  disk: ReadonlyMap<string, OnDisk>,
+): Promise<FileFootprint[]> {
+  const undoing = files.flatMap((file) =>
+    file.before === null ? [] : [{ ...file, before: file.after, after: file.before }],
+  );
+  const scratch = mkdtempSync(join(store.home, "render-"));
+  try {
+    const planned = await planReplacements(store, undoing, disk, await render(store, undoing, scratch));
+    const originals = new Map(planned.map(({ path, to }) => [path, to.toString("base64")]));
+    return files.flatMap(({ path }) => {
+      const found = bytesIn(disk, path);
+      return found ? [{ path, written: digestOf(found), original: originals.get(path) ?? null }] : [];
+    });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,169 @@
+import { requireApproval, spendApproval } from "../approvals/requests.ts";
+import type { PatchgateError } from "../../base/errors.ts";
+import { operationStep } from "../../base/next-step.ts";
+import { nameSome } from "../../base/page.ts";
+import type { Database } from "../../base/db/database.ts";
+import type { Proposal, ProposalFile } from "../../base/db/proposals.ts";
+import { touchUpOf } from "../../base/db/snapshot.ts";
+import { removal } from "../../base/git/filters.ts";
+import { openObjects } from "../../base/git/objects.ts";
+import type { Repository } from "../../base/git/repository.ts";
+import { enterTask, requireProposal } from "../proposals/enter.ts";
+import {
+  baseMoved,
+  refusePaths,
+  requireNoOperation,
+  requireWord,
+  requireWritable,
+} from "../proposals/gates.ts";
+import { changedPathsField } from "../proposals/summary.ts";
+import { requireAllowed, transition } from "../proposals/transitions.ts";
+import type { Context } from "../../workspaces/context.ts";
+import { approvalContent, requireCleanCheckout, takeInStep, uncommittedPaths } from "./checks.ts";
+import type { OnDisk } from "./disk.ts";
+import { readFootprint, restorations } from "./footprint.ts";
+import { targetsCommitted } from "./history.ts";
+import { updateUserIndex } from "./journal/update-index.ts";
+import { withRepositoryLock } from "./journal/lock.ts";
+import { replaceFiles } from "./journal/replace.ts";
+import { awayFromStart, editedSinceApply, pathsOf, readProposalTargets } from "./targets.ts";
+
+export interface Reverted {
+  patch_task_id: string;
+  reverted: true;
+  changed_paths: string[];
+  warning?: string;
+}
+
+/** Gives back the exact bytes that APPLY replaced. Edits and commits that touch other files do not stand in the way. */
+export async function revertProposal(
+  context: Context,
+  taskId: string,
+  confirmation: string,
+): Promise<Reverted> {
+  const { db } = context;
+  const { workspace, task } = await enterTask(context, taskId);
+  requireWord("REVERT", confirmation);
+  requireWritable(workspace);
+  return withRepositoryLock(context, workspace, async (lock) => {
+    const proposal = requireProposal(context, task);
+    const result = { patch_task_id: taskId, reverted: true as const, ...changedPathsField(proposal) };
+    const store = await lock.open();
+    const { repository } = store;
+    if (proposal.state === "reverted") {
+      const away = await awayFromStart(repository, proposal.files);
+      return {
+        ...result,
+        ...warnOf(away, "It was reverted earlier. These files have changed since, and stay so"),
+      };
+    }
+    using objects = openObjects(store);
+    const isOvertaken = await targetsCommitted(objects, repository, proposal);
+    if (!(await isLeftOver(db, repository, proposal, isOvertaken))) requireAllowed(proposal, "revert");
+    if (isOvertaken) throw overtaken(repository, proposal);
+    requireNoOperation(repository);
+    const write = await lock.begin(repository, "REVERT", taskId);
+    const uncommitted = new Set(uncommittedPaths(proposal));
+    const unstaged = pathsOf(proposal.files).filter((path) => !uncommitted.has(path));
+    const status = await requireCleanCheckout(repository, taskId, unstaged, true);
+    const disk = readProposalTargets(repository, proposal.files);
+    const files = await filesToRestore(db, repository, proposal, disk);
+    const content = approvalContent(proposal);
+    const approval = requireApproval(context, workspace, {
+      action: "REVERT",
+      root: write.root,
+      task_id: taskId,
+      content,
+    });
+
+    const footprint = readFootprint(db, taskId);
+    const restored = await restorations(objects, files, footprint, disk);
+    const unchanged = new Set(restored.filter(({ from, to }) => from && to?.equals(from)));
+    const replacements = restored.filter((replacement) => !unchanged.has(replacement));
+    // Git would show a file that is gone as deleted, while the index still intends to add it.
+    const intended = new Set(status.intended);
+    const gone = replacements.filter(({ path, to }) => to === null && intended.has(path));
+    await updateUserIndex(
+      write,
+      repository,
+      gone.map(({ path }) => removal(path, proposal.tree)),
+    );
+    await replaceFiles(write, repository, { replacements, folders: footprint.folders, uncommitted }, () => {
+      transition(db, taskId, "revert");
+      spendApproval(db, approval);
+    });
+    return {
+      ...result,
+      ...warnOf(pathsOf([...unchanged]), "These files held the change before the APPLY, and stay so"),
+    };
+  });
+}
+
+/** Throws what a REVERT of an applied proposal is sure to meet, as the history and the files are now. */
+export async function requireRevertible(
+  db: Database,
+  repository: Repository,
+  proposal: Proposal,
+): Promise<void> {
+  using objects = openObjects(repository);
+  if (await targetsCommitted(objects, repository, proposal)) throw overtaken(repository, proposal);
+  await filesToRestore(db, repository, proposal, readProposalTargets(repository, proposal.files));
+}
+
+function overtaken({ head }: Repository, { base }: Proposal): PatchgateError {
+  const hint =
+    "A commit since then changed its files. Undo that with `git revert`, and discard the proposal.";
+  return baseMoved(base, head, hint);
+}
+
+/**
+ * Whether a committed proposal is to be judged as an applied one: its files are uncommitted changes still, after a
+ * COMMIT to a branch or a `git reset`, or it was the owner who committed them.
+ */
+async function isLeftOver(
+  db: Database,
+  repository: Repository,
+  proposal: Proposal,
+  isOvertaken: boolean,
+): Promise<boolean> {
+  if (proposal.state !== "committed") return false;
+  if (isOvertaken) return proposal.committed?.route === "hand";
+  const wasApplied = readFootprint(db, proposal.task_id).originals.size > 0;
+  return wasApplied && (await editedSinceApply(db, repository, proposal)).length === 0;
+}
+
+/** Refuses if any file holds an edit of the owner's. One that they have restored already is no edit, and is left out. */
+async function filesToRestore(
+  db: Database,
+  repository: Repository,
+  proposal: Proposal,
+  disk: Map<string, OnDisk>,
+): Promise<ProposalFile[]> {
+  const { task_id, snapshot } = proposal;
+  const edited = new Set(await editedSinceApply(db, repository, proposal, disk));
+  const changed = proposal.files.filter(({ path }) => edited.has(path));
+  refusePaths(
+    "WORKTREE_DIRTY",
+    await awayFromStart(repository, changed, disk),
+    "These files were edited since the APPLY",
+    [
+      "Nothing was overwritten. Undo those edits first, or keep them and discard the proposal.",
+      takeInStep(task_id),
+    ],
+  );
+  const files = proposal.files.filter(({ path }) => !edited.has(path));
+  refusePaths(
+    "WORKTREE_DIRTY",
+    pathsOf(files).filter((path) => touchUpOf(snapshot, path)),
+    "The owner's edits to these files overlap the proposal's, and would be lost with them",
+    [
+      "Nothing was overwritten. To give those edits up, `git restore` the files, or delete those that are new, then try again.",
+      operationStep("control_task", { task_id, action: "discard" }, "keep every file as it is"),
+    ],
+  );
+  return files;
+}
+
+function warnOf(paths: readonly string[], what: string): { warning?: string } {
+  return paths.length > 0 ? { warning: `${what}: ${nameSome(paths)}.` } : {};
+}

@@ -1,0 +1,75 @@
+import { posix } from "node:path";
+import type { CommandSpec, JobData } from "../base/db/command-spec.ts";
+import type { Proposal } from "../base/db/proposals.ts";
+import { openObjects } from "../base/git/objects.ts";
+import type { PrivateStore } from "../base/git/private-store.ts";
+import { enterWorkspace } from "../changes/proposals/enter.ts";
+import { type At, type StartingPoint, startingPoint } from "../changes/proposals/starting-point.ts";
+import { parentOf } from "../changes/proposals/submit.ts";
+import type { Context } from "../workspaces/context.ts";
+import { storeOf } from "../workspaces/private-store.ts";
+import { currentProfile } from "../workspaces/profiles.ts";
+import type { Workspace } from "../workspaces/workspace.ts";
+import { type ProgramChoice, chooseProgram } from "./program.ts";
+import { type StartedJob, requireCommit, startJobTask } from "./task.ts";
+
+interface CommandRequest extends ProgramChoice {
+  patch_task_id?: string;
+  at?: At;
+  propose?: boolean;
+  fresh?: boolean;
+}
+
+/** Starts one program on HEAD, the work tree or a proposal. Its outcome is never a verdict. */
+export async function startCommand(
+  context: Context,
+  workspaceId: string,
+  request: CommandRequest,
+  data: JobData,
+): Promise<StartedJob> {
+  const workspace = await enterWorkspace(context, workspaceId);
+  const named = await parentOf(context, workspace, request.patch_task_id);
+  const store = await storeOf(context, workspace);
+  const start = await startOfCommand(context, workspace, store, request, named);
+  const { base, snapshot, parent } = start;
+  const commit = requireCommit(workspace, start.commit);
+  using objects = openObjects(store);
+  const { title, ...program } = await chooseProgram(context, workspace, request, objects.tree(commit));
+
+  const current = currentProfile(context.db, workspace);
+  const profile = current && current.profile.preparation.length > 0 ? current.profile : null;
+  // A named command is the owner's, but a preparation that was set from chat is not.
+  const preparesForChat =
+    program.prepare && profile !== null && current?.source === "chat" && !workspace.allow_write;
+  const spec: CommandSpec = {
+    ...program,
+    commit,
+    profile,
+    sandbox_required: program.is_free || preparesForChat,
+    fresh: request.fresh ?? false,
+    propose: request.propose ? { base, snapshot, scopes: parent?.scopes ?? [] } : null,
+  };
+  const notes = start.warnings.map(({ message }) => message);
+  if (parent && parent.task_id !== named?.task_id)
+    notes.push(`The proposal was rebased onto the work tree, and is now ${parent.task_id}.`);
+  const task = {
+    title,
+    parent_id: parent?.task_id ?? null,
+    data: notes.length > 0 ? { ...data, notes } : data,
+  };
+  return { task_id: startJobTask(context, workspace, task, { kind: "command", spec }), base_head: base };
+}
+
+/** A proposal is tried as it is, even after its commit. The work tree brings the untracked files that the command names. */
+async function startOfCommand(
+  context: Context,
+  workspace: Workspace,
+  store: PrivateStore,
+  { at, propose, argv, paths }: CommandRequest,
+  parent: Proposal | undefined,
+): Promise<StartingPoint> {
+  if (parent && at !== "work_tree" && !propose)
+    return { base: parent.base, snapshot: parent.snapshot, commit: parent.candidate, parent, warnings: [] };
+  const edited = (argv ?? paths ?? []).map((word) => posix.normalize(word));
+  return startingPoint(context, workspace, store, { at, parent, edited });
+}

@@ -1,0 +1,90 @@
+import type { Readable } from "node:stream";
+import type { Repository } from "../base/git/repository.ts";
+import type { Child, Exit } from "../base/process/child.ts";
+import type { PreparationCache } from "../worktree/cache/preparation-cache.ts";
+import type { CacheRules } from "../worktree/cache/rules.ts";
+import type { WorktreeSettings } from "../worktree/settings.ts";
+import type { Worktree } from "../worktree/worktree.ts";
+import type { EnvironmentFailure } from "./failure.ts";
+
+/** Where programs run: in bubblewrap, in Seatbelt, in a container, or unconfined. */
+export interface Environment {
+  kind: "bubblewrap" | "seatbelt" | "container" | "unconfined";
+  /** What programs get of the owner's variables, whether passed on or set. The values may be secret. */
+  variables: Record<string, string>;
+  /** Throws an `EnvironmentFailure` if a container cannot be had. */
+  open(surroundings: Surroundings): Promise<Instance>;
+  /**
+   * Starts the slow part of running a command early, while the files of its warm worktree are still being reset. What it
+   * sets up is used only if it fits what is then opened and started.
+   */
+  anticipate?(surroundings: Surroundings, argv: readonly string[]): Promise<void>;
+}
+
+/** Nothing may run, because the environment that is required is not to be had. */
+export interface NoEnvironment {
+  reason: string;
+  fix: string;
+}
+
+/** The worktree that programs work in, and what they must be kept from. */
+export interface Surroundings {
+  worktree: {
+    path: string;
+    /** Holds the programs' home, which lasts as long as this folder does. */
+    tempDir: string;
+    /** What git in the worktree borrows from outside it. */
+    readOnlyPaths: readonly string[];
+  };
+  /** The user's own. */
+  repository: Pick<Repository, "root" | "commonDir">;
+  stateDir: string;
+  hiddenPaths: readonly string[];
+  /** For a program that a model chose. It sees the system, toolchains and the owner's grants, and not `readOnlyPaths`. */
+  closed?: boolean;
+  copy?: CopyPlan;
+}
+
+/** What a container needs besides, since its programs work on a copy of the worktree. */
+export interface CopyPlan {
+  worktree: Pick<Worktree, "path" | "files" | "ignored">;
+  settings: WorktreeSettings;
+  signal: AbortSignal;
+  /** The copy lasts from one command to the next, as the worktree does. */
+  isWarm: boolean;
+  /** Trusts nothing that an earlier run left. */
+  fresh?: boolean;
+  cacheRules?: CacheRules;
+}
+
+/** An environment that is set up round one worktree. It runs one program at a time. */
+export interface Instance extends AsyncDisposable {
+  /** The worktree's path, as programs see it. */
+  root: string;
+  inContainer?: boolean;
+  /**
+   * Starts at the top of the worktree. Once `exit` has settled, the worktree shows what the program did to the tracked
+   * files. With `wantsNewFiles`, it is also sure to hold the new ones that git does not ignore.
+   */
+  start(argv: readonly string[], options: { network: boolean; wantsNewFiles?: boolean }): Promise<Program>;
+  /** For a copy with `cacheRules`, since what preparation makes there never reaches the worktree. */
+  cache?: PreparationCache;
+  /** For a warm copy, which can be lost while its worktree stays. */
+  warm?: {
+    isPrepared: boolean;
+    /** Call it just before preparation runs, and its result once that has passed. What it made then stays. */
+    watch(): Promise<() => Promise<void>>;
+  };
+  /** Whether a path of this machine is kept from the programs. */
+  hides(path: string): boolean;
+}
+
+/** A program that takes no input, and whose output and exact end are wanted. */
+export interface Program extends Pick<Child, "id" | "stop"> {
+  /** Read them all. They end once every process that holds them has ended. */
+  outputs: Readable[];
+  /** `unreported`: the sandbox failed, or was killed, before it could say how the program ended. */
+  exit: Promise<
+    Exit | { kind: "unreported"; wrapper: Exit } | { kind: "failed"; failure: EnvironmentFailure }
+  >;
+}

@@ -1,0 +1,82 @@
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute } from "node:path";
+import { contains, realPath } from "../base/paths.ts";
+import type { SandboxSettings } from "./settings.ts";
+import { TOOLCHAIN_VARIABLES } from "./toolchains.ts";
+
+/** Proxies and mirrors. They name no file, and so hold in a container too. */
+const ADDRESSES = [
+  "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NPM_CONFIG_REGISTRY NPM_CONFIG_PROXY NPM_CONFIG_HTTPS_PROXY",
+  "COREPACK_NPM_REGISTRY COREPACK_INTEGRITY_KEYS PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST",
+  "UV_DEFAULT_INDEX UV_INDEX_URL GOPROXY GOSUMDB GONOSUMDB GOPRIVATE",
+].flatMap((line) => line.split(" "));
+
+/** A final `*` matches any ending. Case is ignored, as in `https_proxy` and Windows' `Path`. */
+const ALLOWED = [
+  // The system
+  "PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE LC_*",
+  "SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS USERNAME USERPROFILE APPDATA LOCALAPPDATA PROGRAMDATA",
+  "PROGRAMFILES* COMMONPROGRAMFILES* PROCESSOR_* NUMBER_OF_PROCESSORS",
+  ...ADDRESSES,
+  // Certificates, and packages on disk
+  "SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS",
+  "GIT_SSL_CAINFO CARGO_HTTP_CAINFO PIP_CERT NPM_CONFIG_CAFILE UV_NATIVE_TLS PIP_FIND_LINKS",
+  // Where toolchains are installed, and which version is chosen
+  ...TOOLCHAIN_VARIABLES,
+  "PYENV_VERSION RBENV_VERSION RUSTUP_TOOLCHAIN",
+].flatMap((line) => line.split(" "));
+
+/** What every step and command gets, unless the owner sets otherwise. */
+export const STEP_DEFAULTS = {
+  CI: "true", // Test runners neither watch nor prompt, and do not write missing snapshots.
+  HUSKY: "0", // Its install script would write to git's configuration.
+  GIT_TERMINAL_PROMPT: "0",
+  npm_config_update_notifier: "false",
+};
+
+/**
+ * The allow-listed part of this process's environment, with what the owner adds. PATH loses its entries
+ * inside `checkout`: an activated `.venv` or `node_modules/.bin` there would run the unpatched code.
+ */
+export function allowedEnvironment(settings: SandboxSettings, checkout: string): Record<string, string> {
+  return pick(ALLOWED, settings, checkout);
+}
+
+/** What steps and commands get. A container has the image's own PATH and locale, and a shell sets its variables. */
+export function stepVariables(settings: SandboxSettings, checkout: string): Record<string, string> {
+  if (!settings.container) return allowedEnvironment(settings, checkout);
+  const variables = Object.entries(pick(ADDRESSES, settings, checkout));
+  return Object.fromEntries(variables.filter(([name]) => /^[a-z_]\w*$/i.test(name)));
+}
+
+function pick(
+  allowed: readonly string[],
+  settings: SandboxSettings,
+  checkout: string,
+): Record<string, string> {
+  const added = settings.sandbox_allow?.env ?? [];
+  const patterns = [...allowed, ...added].map((pattern) => pattern.toUpperCase());
+  const env: Record<string, string> = {};
+  for (const [name, value] of Object.entries(process.env)) {
+    const upper = name.toUpperCase();
+    if (value === undefined || !patterns.some((pattern) => matches(pattern, upper))) continue;
+    if (upper === "PATH") env["PATH"] = pathOutside(checkout, value);
+    else env[name] = value;
+  }
+  for (const entry of added) {
+    const equals = entry.indexOf("=");
+    if (equals > 0) env[entry.slice(0, equals)] = entry.slice(equals + 1);
+  }
+  return env;
+}
+
+function matches(pattern: string, name: string): boolean {
+  return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+}
+
+function pathOutside(checkout: string, path: string): string {
+  return path
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder) && existsSync(folder) && !contains(checkout, realPath(folder)))
+    .join(delimiter);
+}

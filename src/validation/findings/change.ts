@@ -1,0 +1,36 @@
+import { MAX_PATCH_BYTES } from "../../base/limits.ts";
+import { openBlobs } from "../../base/git/blobs.ts";
+import type { GitTarget } from "../../base/git/run.ts";
+import type { Proposal } from "../../base/db/proposals.ts";
+import type { Profile } from "../../base/schemas/profile.ts";
+import { changedFiles } from "./changed-lines.ts";
+import { auditCharacters } from "./characters.ts";
+import type { Draft } from "../../base/finding.ts";
+import { auditMachinery, scriptsOf } from "./machinery.ts";
+import { auditTests } from "./tests.ts";
+
+/** What the diff from the base holds, whoever wrote it and whichever proposal of a lineage brought it in. */
+export async function auditChange(
+  store: GitTarget,
+  { files, warnings }: Pick<Proposal, "files" | "warnings">,
+  diff: string,
+  profile: Profile | undefined,
+): Promise<Draft[]> {
+  const changed = changedFiles(files, diff);
+  const scripts = scriptsOf(profile);
+  using blobs = openBlobs(store, MAX_PATCH_BYTES);
+  const read = async (oid: string): Promise<string | undefined> =>
+    (await blobs.read(oid))?.content?.toString();
+  const warned = warnings.map(({ rule, path, line, message }): Draft => {
+    // A finding has its place in fields of its own.
+    const text =
+      rule === "secret" ? "This adds a likely secret." : message.replace(`${path}:${line} `, "This ");
+    return { severity: "check", rule, message: text, path, line };
+  });
+  return [
+    ...auditTests(changed, (path) => scripts.has(path)),
+    ...warned,
+    ...changed.flatMap(auditCharacters),
+    ...(await auditMachinery(changed, profile, read)),
+  ];
+}

@@ -1,0 +1,31 @@
+import { type Validation } from "../verdict.ts";
+import type { CurrentProfile } from "../../workspaces/profiles.ts";
+import type { Draft } from "../../base/finding.ts";
+
+export function auditValidation(
+  current: CurrentProfile | undefined,
+  validation: Validation | undefined,
+): Draft {
+  const doubt = (message: string): Draft => ({ severity: "check", rule: "not_validated", message });
+  if (!current) return doubt("The workspace has no validation profile, so nothing has tested this tree.");
+  if (!validation) return doubt("This tree has not been validated under the current profile.");
+  if (!validation.ready) return doubt("The validation of this tree is still running.");
+  if (validation.outdated)
+    return doubt(
+      `The ${validation.status} of this tree is outdated. Changed since: ${validation.outdated.join("; ")}.`,
+    );
+  if (validation.status === "INCOMPLETE")
+    return doubt(`The validation of this tree was INCOMPLETE (${validation.reason}).`);
+  if (validation.status === "FAIL") {
+    const onBase = validation.base_check?.same_step_fails ? ", which fails without the proposal too" : "";
+    const message = `This tree has a FAIL under the current profile, at a step${onBase}`;
+    return { severity: "failure", rule: "validation_failed", message, quote: validation.steps.at(-1)?.name };
+  }
+  const whose =
+    current.source === "owner" ? "the owner's profile" : "the current profile, which was set from chat";
+  return {
+    severity: "note",
+    rule: "validation_passed",
+    message: `This very tree has a PASS under ${whose}.`,
+  };
+}

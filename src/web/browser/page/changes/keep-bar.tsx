@@ -1,0 +1,46 @@
+import type { JSX } from "preact";
+import { plural } from "../../../../base/text.ts";
+import { openNewTask, useCommand } from "../command.ts";
+import { RefusalNotice } from "../refusal.tsx";
+import type { Selection } from "./keep.ts";
+
+interface KeepBarProps {
+  id: string;
+  selection: Selection;
+  fileCount: number;
+  onReset: () => void;
+}
+
+/** Stays in view for as long as something is unticked. */
+export function KeepBar({ id, selection, fileCount, onReset }: KeepBarProps): JSX.Element {
+  const { run, busy, error } = useCommand();
+  const without = [...selection].map(([path, hunks]) => (hunks === "all" ? { path } : { path, hunks }));
+  const files = without.filter(({ hunks }) => !hunks).length;
+  const hunks = without.flatMap((file) => file.hunks ?? []).length;
+  const parts = [files > 0 && plural(files, "file"), hunks > 0 && plural(hunks, "hunk")];
+  const isEmpty = files === fileCount;
+  return (
+    <section class="notice info keep-bar" aria-label="Keep a part">
+      <p>
+        <strong>{parts.filter(Boolean).join(" and ")} left out.</strong>{" "}
+        {isEmpty
+          ? "Nothing is left to keep."
+          : "The rest becomes a new proposal, which needs its own verdict."}
+      </p>
+      <div class="buttons">
+        <button type="button" class="button" onClick={onReset}>
+          Tick all
+        </button>
+        <button
+          type="button"
+          class="button primary"
+          disabled={busy || isEmpty}
+          onClick={() => void run({ name: "keep", id, without }).then(openNewTask)}
+        >
+          Keep the rest
+        </button>
+      </div>
+      {error && <RefusalNotice error={error} />}
+    </section>
+  );
+}

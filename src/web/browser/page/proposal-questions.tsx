@@ -1,0 +1,135 @@
+import { plural, shortId } from "../../../base/text.ts";
+import type { PageCommand } from "../../review/commands.ts";
+import type { ProposalDetail, TaskDetail } from "../../review/detail.ts";
+import { Badge } from "../ui/badge.tsx";
+import { verdictWord } from "../ui/steps.tsx";
+import { Text } from "../ui/text.tsx";
+import { Uncommitted } from "../ui/uncommitted.tsx";
+import { actionOf } from "./command.ts";
+import type { Field, Question } from "./question.tsx";
+
+export const COMMENT_FIELD: Field = { name: "rejection", label: "Comment for the model (optional)" };
+
+type Asked = "apply" | "commit" | "commit_to_branch" | "revert" | "reject" | "discard";
+
+/** What each of a proposal's buttons asks. */
+export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record<Asked, Question> {
+  const { id } = task;
+  const about = (verb: string): Pick<Question, "subject" | "title"> => ({
+    subject: id,
+    title: `${verb} ${shortId(id)}`,
+  });
+  const files = plural(proposal.file_count, "file");
+  const open = task.comments.filter(({ state }) => state === "open").length;
+  const place = (
+    <strong>
+      <Text>{task.workspace_name}</Text>
+    </strong>
+  );
+  const standing = (
+    <p class="badges">
+      <Badge state={verdictWord(proposal.validation)} />
+      {proposal.warnings.length > 0 && (
+        <span class="badge warn">{plural(proposal.warnings.length, "warning")}</span>
+      )}
+      {open > 0 && <span class="badge warn">{plural(open, "open comment")}</span>}
+    </p>
+  );
+  const owned = proposal.uncommitted && <Uncommitted files={proposal.uncommitted} />;
+  const message: Field = {
+    name: "message",
+    label: "Commit message",
+    initial: proposal.default_message,
+    required: true,
+  };
+  const commit = (action: "commit" | "commit_to_branch", typed: string, branch?: string): PageCommand => {
+    const include_uncommitted = actionOf(task, action)?.arguments["include_uncommitted"] === true;
+    return { name: "commit", id, message: typed, branch, include_uncommitted, confirmation: "COMMIT" };
+  };
+  const suggested = actionOf(task, "commit_to_branch")?.arguments["branch"] as string | undefined;
+  return {
+    apply: {
+      ...about("Apply"),
+      confirm: "APPLY",
+      explanation: (
+        <>
+          <p>
+            This writes {files} in {place}. Nothing is staged or committed, and you can revert it.
+          </p>
+          {standing}
+        </>
+      ),
+      command: () => ({ name: "apply", id, confirmation: "APPLY" }),
+    },
+    commit: {
+      ...about("Commit"),
+      confirm: "COMMIT",
+      explanation: (
+        <>
+          <p>
+            This makes one commit of {files} in {place}, with your git identity. Nothing is pushed.
+          </p>
+          {owned}
+        </>
+      ),
+      fields: [message],
+      command: (typed) => commit("commit", typed("message")),
+    },
+    commit_to_branch: {
+      ...about("Commit"),
+      confirm: "COMMIT",
+      explanation: (
+        <>
+          <p>
+            This makes one commit of {files} on a branch of its own in {place}. Your files, your index and
+            HEAD stay as they are.
+          </p>
+          {standing}
+          {owned}
+        </>
+      ),
+      fields: [
+        message,
+        { name: "branch", label: "Branch", initial: suggested, required: true, oneLine: true },
+      ],
+      command: (typed) => commit("commit_to_branch", typed("message"), typed("branch").trim()),
+    },
+    revert: {
+      ...about("Revert"),
+      confirm: "REVERT",
+      explanation: (
+        <p>
+          This restores {files} in {place}, exactly as before the APPLY.
+        </p>
+      ),
+      command: () => ({ name: "revert", id, confirmation: "REVERT" }),
+    },
+    reject: {
+      ...about("Reject"),
+      confirm: "Reject",
+      danger: true,
+      explanation: (
+        <p>
+          The model gets your answer{open > 0 && ` and ${plural(open, "open comment")}`}, and can revise the
+          proposal. No approval of it stays valid.
+        </p>
+      ),
+      fields: [COMMENT_FIELD],
+      command: (typed) => ({ name: "reject", id, comment: typed(COMMENT_FIELD.name) }),
+    },
+    discard: {
+      ...about("Discard"),
+      confirm: "Discard",
+      danger: true,
+      explanation: (
+        <p>
+          This closes the proposal for good.{" "}
+          {proposal.state === "applied"
+            ? "Your files stay as they are, and it can no longer be reverted."
+            : "Nobody can apply it then, and no file changes."}
+        </p>
+      ),
+      command: () => ({ name: "discard", id }),
+    },
+  };
+}

@@ -1,0 +1,105 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { ProposalDetail } from "../../review/detail.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Text } from "../ui/text.tsx";
+import { Uncommitted } from "../ui/uncommitted.tsx";
+import { AgentPanel } from "./agent.tsx";
+import { AuditPanel, lineNotes } from "./audit.tsx";
+import { Changes, type ChangesProps } from "./changes/changes.tsx";
+import type { Selection } from "./changes/keep.ts";
+import { useRead } from "./client.ts";
+import { actionOf } from "./command.ts";
+import { CommentsPanel } from "./comments/panel.tsx";
+import { adoptDrafts } from "./drafts.ts";
+import { Heading } from "./heading.tsx";
+import { JobPanel } from "./job.tsx";
+import { Notices } from "./notices.tsx";
+import { RefusalNotice } from "./refusal.tsx";
+import { TaskRequests } from "./requests/requests.tsx";
+import { ValidationPanel } from "./validation.tsx";
+
+const KEEP_ALL: Selection = new Map();
+
+export function TaskPage({ id }: { id: string }): JSX.Element | null {
+  const { data: task, error } = useRead("task", id, "poll");
+  const [unticked, onSelect] = useState<Selection>(KEEP_ALL);
+  if (!task) return error ? <RefusalNotice error={error} /> : null;
+  adoptDrafts(task.id, task.drafts);
+  const selection = actionOf(task, "keep") ? unticked : KEEP_ALL;
+  // A write takes the whole proposal, which is not what a reader means who has unticked a part of it.
+  const held = selection.size > 0;
+  const { proposal, agent, kind, state } = task;
+  const answered = agent && (state === "completed" || state === "waiting_for_supervisor_review");
+  return (
+    <>
+      <Heading task={task} held={held} />
+      {error && error.code !== "UNREACHABLE" && <RefusalNotice error={error} />}
+      <TaskRequests task={task} held={held} />
+      {task.error && <RefusalNotice error={task.error} />}
+      {proposal && <Notices task={task} proposal={proposal} />}
+      {agent && <AgentPanel task={task} agent={agent} />}
+      {kind === "job" && <JobPanel task={task} />}
+      {proposal ? (
+        <ProposalBody {...{ task, proposal, selection, onSelect }} />
+      ) : (
+        answered && <AnswerAudit id={task.id} />
+      )}
+    </>
+  );
+}
+
+interface ProposalBodyProps extends Omit<ChangesProps, "notes"> {
+  proposal: ProposalDetail;
+}
+
+function ProposalBody({ proposal, ...changes }: ProposalBodyProps): JSX.Element {
+  const { task } = changes;
+  const { warnings, repairs, run_id, verdict, latest_attempt } = proposal;
+  // The audit reads the whole diff, so it is asked again only when the verdict may have changed.
+  const audit = useRead("audit", task.id, `${run_id} ${verdict} ${latest_attempt?.ready}`);
+  return (
+    <>
+      {warnings.length > 0 && (
+        <ul class="notice warn" aria-label="Warnings">
+          {warnings.map(({ message }) => (
+            <li class="row">
+              <Icon name="alert" />
+              <span>
+                <Text>{message}</Text>
+              </span>
+            </li>
+          ))}
+        </ul>
+      )}
+      <div class="panels">
+        <ValidationPanel task={task} proposal={proposal} />
+        <AuditPanel {...audit} />
+      </div>
+      {repairs.length > 0 && (
+        <ul class="repairs muted" aria-label="Repairs">
+          {repairs.map(({ message, where, count }) => (
+            <li class="row">
+              <Icon name="wrench" />
+              <span>
+                Repaired: {message}{" "}
+                <code>
+                  <Text>{where.join("; ")}</Text>
+                </code>
+                {where.length > 0 && count > where.length && ` (${count} in all)`}
+              </span>
+            </li>
+          ))}
+        </ul>
+      )}
+      {proposal.uncommitted && <Uncommitted files={proposal.uncommitted} />}
+      <CommentsPanel task={task} />
+      <Changes {...changes} notes={audit.data ? lineNotes(audit.data) : warnings} />
+    </>
+  );
+}
+
+/** An agent's claims can be audited once it has answered, even without a proposal. */
+function AnswerAudit({ id }: { id: string }): JSX.Element {
+  return <AuditPanel {...useRead("audit", id)} />;
+}

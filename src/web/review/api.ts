@@ -1,0 +1,70 @@
+import type * as z from "zod";
+import { PatchgateError } from "../../base/errors.ts";
+import { describeIssues } from "../../base/issues.ts";
+import { logSince } from "../../base/log-position.ts";
+import { callOperation } from "../../operations/call.ts";
+import type { Engine } from "../../operations/engine.ts";
+import { commandSchema, runCommand, type PageCall } from "./commands.ts";
+import { toDetail } from "./detail.ts";
+
+const LIVE_LOG_CHARS = 64 * 1024;
+
+/** What the page can read, each at `/api/NAME?q=ARGUMENT`. The argument is an id, `ID:MORE`, or the inbox's search. */
+const READS = {
+  inbox: (call, query) => call("read_inbox", { query }),
+  task: async (call, task_id) => {
+    const task = await call("read_task", { task_id, wait_seconds: 0 });
+    return toDetail(task, (await call("read_drafts", { task_id })).drafts);
+  },
+  request: async (call, request_id) => (await call("read_request", { request_id, listed_files: 1 })).request,
+  file: (call, argument) => {
+    const [task_id, path = ""] = splitArgument(argument);
+    return call("read_proposed_file", { task_id, path });
+  },
+  audit: (call, task_id) => call("read_audit", { task_id }),
+  changes: (call, task_id) => call("read_changes", { task_id, since: "base" }),
+  "changes-since-parent": (call, task_id) => call("read_changes", { task_id, since: "parent" }),
+  log: async (call, task_id) => ({ text: await readWholeLog(call, task_id) }),
+  // It is asked for every second, so only what follows a position is sent, or else its end.
+  "live-log": async (call, argument) => {
+    const [task_id, position] = splitArgument(argument);
+    const { text, end } = logSince(await readWholeLog(call, task_id), Math.max(Number(position) || 0, 0));
+    return { text: position === undefined ? endOf(text) : text, end };
+  },
+} satisfies Record<string, (call: PageCall, argument: string) => Promise<object>>;
+
+export type Reads = { [Name in keyof typeof READS]: Awaited<ReturnType<(typeof READS)[Name]>> };
+
+/** The answer to a request that `channel` has proven to be a person's, or undefined if there is no such route. */
+export async function answerApi(
+  engine: Engine,
+  channel: string,
+  name: string,
+  request: { query: string } | { body: unknown },
+): Promise<object | undefined> {
+  const call: PageCall = (operation, args) =>
+    callOperation(engine, { client: channel, person: channel }, operation, args);
+  if ("body" in request) return name === "command" ? runCommand(call, parseCommand(request.body)) : undefined;
+  return Object.hasOwn(READS, name) ? READS[name as keyof Reads](call, request.query) : undefined;
+}
+
+function splitArgument(argument: string): [id: string, more?: string] {
+  const colon = argument.indexOf(":");
+  return colon < 0 ? [argument] : [argument.slice(0, colon), argument.slice(colon + 1)];
+}
+
+async function readWholeLog(call: PageCall, task_id: string): Promise<string> {
+  return (await call("task_result", { task_id, view: "log", wait_seconds: 0 })).output ?? "";
+}
+
+function endOf(log: string): string {
+  if (log.length <= LIVE_LOG_CHARS) return log;
+  return `[The whole log is shown when the run ends.]\n${log.slice(-LIVE_LOG_CHARS).toWellFormed()}`;
+}
+
+function parseCommand(body: unknown): z.infer<typeof commandSchema> {
+  const parsed = commandSchema.safeParse(body);
+  if (parsed.success) return parsed.data;
+  const message = `The request is wrong: ${describeIssues(parsed.error)}.`;
+  throw new PatchgateError("INVALID_ARGUMENT", message, "Correct it and try again.");
+}

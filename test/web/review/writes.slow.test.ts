@@ -1,0 +1,82 @@
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { openGate, until } from "../../support/gate.ts";
+import { createRepo } from "../../support/repo.ts";
+import { button, confirm, openReview, see, startReview, stateIs, useBrowser } from "./support.ts";
+
+const openTab = useBrowser();
+
+test("rows tell proposals apart, and a title is the message of a commit to a branch", async () => {
+  const gate = await openGate();
+  await gate.propose({ [`${"deep/".repeat(20)}kept.txt`]: "1\n" });
+  gate.repo.commit({ "other.txt": "x\n" });
+  const id = await gate.propose({ "a.txt": "1\n2\n" }, { title: "Count to two" });
+  const page = await openReview(openTab, gate);
+  await see(page.locator(".item", { hasText: /^…\/(deep\/){1,5}kept\.txt/ }), "HEAD moved");
+  const row = page.getByRole("link", { name: "Count to two" });
+  expect(await row.textContent()).toContain(`${id.slice(0, 8)}+2`);
+
+  await row.click();
+  await button(page, "Commit to a branch…").click();
+  await page.getByLabel("Branch", { exact: true }).fill("count/two");
+  await button(page, "COMMIT").click();
+  await stateIs(page, "count/two");
+  expect(gate.repo.git("log", "-1", "--format=%s", "count/two")).toBe("Count to two");
+  expect(gate.repo.git("status", "--porcelain")).toBe("");
+});
+
+test("edits after an APPLY are taken in and committed, or the proposal is closed", async () => {
+  const gate = await openGate(createRepo({ "f.txt": "a\nb\nc\n", "g.txt": "g\n" }));
+  const first = await gate.submit();
+  await gate.apply(first);
+  const page = await openReview(openTab, gate, first);
+  writeFileSync(`${gate.repo.root}/f.txt`, "a\nB\nc\nmine\n");
+  await button(page, "Take in my edits").click();
+  await page.waitForURL((url) => !url.hash.includes(first));
+  await see(page.getByLabel("Your uncommitted changes"), "f.txt");
+  await confirm(page, "Commit", "COMMIT", "Both");
+  await stateIs(page, "committed");
+  expect(gate.repo.git("show", "HEAD:f.txt")).toBe("a\nB\nc\nmine");
+
+  const second = await gate.propose({ "h.txt": "h\n" });
+  await gate.apply(second);
+  writeFileSync(`${gate.repo.root}/h.txt`, "all mine\n");
+  await page.getByRole("link", { name: "h.txt" }).click();
+  await see(page, "Your checkout has changed since the APPLY");
+  await confirm(page, "Discard", "Discard");
+  await stateIs(page, "discarded");
+  expect(gate.repo.read("h.txt")).toBe("all mine\n");
+});
+
+test("a message that lost to the model's commit is refused, and stays in its dialog", async () => {
+  const gate = await openGate();
+  const id = await gate.submit();
+  await gate.apply(id);
+  const page = await openReview(openTab, gate, id);
+  await button(page, "Commit…").click();
+  await page.getByLabel("Commit message").fill("Mine");
+  await gate.commit(id, "The model's");
+  await button(page, "COMMIT").click();
+  await page.getByRole("dialog").getByRole("alert").waitFor();
+  expect(await page.getByLabel("Commit message").inputValue()).toBe("Mine");
+  expect(gate.repo.git("log", "-1", "--format=%s")).toBe("The model's");
+});
+
+test("a typed message and the viewed files outlive a restart on another port", async () => {
+  const gate = await openGate();
+  const id = await gate.propose({ "a.txt": "1\n", "b.txt": "2\n" });
+  await gate.apply(id);
+  const [page, first] = await Promise.all([openTab(), startReview(gate, { args: [id] })]);
+  await page.goto(first.link);
+  await button(page, "Viewed").first().click();
+  await button(page, "Commit…").click();
+  await page.getByLabel("Commit message").fill("Half a thought");
+  await until(async () => (await first.read("task", id)).drafts.message === "Half a thought");
+  await first.stop();
+
+  const later = await openReview(openTab, gate, id);
+  await see(later, "2 files, 1 viewed");
+  expect(await later.locator(".line code").allTextContents()).toEqual(["2"]);
+  await button(later, "Commit…").click();
+  expect(await later.getByLabel("Commit message").inputValue()).toBe("Half a thought");
+});
