@@ -1,7 +1,9 @@
 // A repository, a configuration and any build of the program. It imports nothing from src, so it drives a release too.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
@@ -48,8 +50,20 @@ export function writeFiles(root, files) {
   }
 }
 
+/** Gives `act` a stage in a new folder, and removes both afterwards. */
+export async function onStage(program, act) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "patchgate-released-")));
+  const stage = openStage(program, folder);
+  try {
+    return await act(stage);
+  } finally {
+    await stage.close();
+    await rm(folder, { recursive: true, force: true, maxRetries: 10 });
+  }
+}
+
 /** The program's surroundings in `folder`. Its PATH has no coding agent, whatever this machine has. */
-export function openStage(program, folder) {
+function openStage(program, folder) {
   const [bin, home] = [join(folder, "bin"), join(folder, "home")];
   writeFiles(home, { ".gitconfig": GIT_CONFIG });
   mkdirSync(bin);

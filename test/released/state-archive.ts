@@ -11,6 +11,10 @@ const LEFT_OUT = /^(bin|home)\b|patchgate\.db/;
 const TIMESTAMP = /\b\d{13}\b/g;
 const PROCESS = /\b(\d+@)[0-9a-f]{8}(-\d+)/g;
 
+/** The archive of what the release with this version of the database stored. */
+export const fixtureOf = (version) =>
+  join(import.meta.dirname, `../fixtures/released/schema-${version}.json`);
+
 /** Each placeholder, with what it stands for in `folder`. The private store's name holds a hash of its root. */
 function places(folder) {
   const stores = REPOSITORIES.map((repo) => [

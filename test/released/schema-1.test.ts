@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PROGRAM } from "../support/gate.ts";
-import { fixture, onStage } from "./scenes.ts";
-import { unpackState } from "./state-archive.ts";
+import { onStage } from "./stage.ts";
+import { fixtureOf, unpackState } from "./state-archive.ts";
 
-const archive = JSON.parse(readFileSync(fixture("state"), "utf8"));
+const archive = JSON.parse(readFileSync(fixtureOf(1), "utf8"));
 const { ids } = archive;
 
 test("a state directory that the release left in a crash opens whole, and its work carries on", () =>
