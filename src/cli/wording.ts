@@ -11,9 +11,10 @@ const COMMANDS: Record<string, (id: string, args: OperationStep["arguments"]) =>
     `submit${parent_task_id ? ` --parent ${id}` : ""}${flags({ at })} FILE`,
   validate_controlled_patch: (id, { rerun }) => `validate ${id}${flags({ rerun })}`,
   rebase_controlled_patch: (id, { at }) => `rebase ${id}${flags({ at })}`,
-  apply_controlled_patch: (id, { wait_seconds }) => `apply ${id}${flags({ wait_seconds })}`,
-  commit_controlled_patch: (id, { branch, include_uncommitted, wait_seconds }) =>
-    `commit ${id} -m MESSAGE${flags({ branch, include_uncommitted, wait_seconds })}`,
+  apply_controlled_patch: (id, { despite_failure, wait_seconds }) =>
+    `apply ${id}${flags({ despite_failure, wait_seconds })}`,
+  commit_controlled_patch: (id, { branch, include_uncommitted, despite_failure, wait_seconds }) =>
+    `commit ${id} -m MESSAGE${flags({ branch, include_uncommitted, despite_failure, wait_seconds })}`,
   revert_controlled_patch: (id, { wait_seconds }) => `revert ${id}${flags({ wait_seconds })}`,
 };
 

@@ -24,6 +24,7 @@ export function createServer(service: Service): Server {
     const peer = peerOf(server, request);
     const caller: Caller = {
       client: service.client ?? peer.name,
+      hasDialog: peer.showsForms,
       signal: request.mcpReq.signal,
       onProgress: progressSender(request),
     };

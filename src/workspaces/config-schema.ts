@@ -48,9 +48,11 @@ const policyShape = {
     .optional()
     .describe("APPLY needs a PASS for this tree under the current profile."),
   approval: z
-    .enum(["word", "human"])
+    .enum(["auto", "word", "human"])
     .optional()
-    .describe("With `human`, a person must also approve, outside the model's reach."),
+    .describe(
+      "Whether a person must approve as well: always (`human`), never (`word`), or where the host has a dialog (`auto`).",
+    ),
   protected_paths: z
     .array(text)
     .optional()

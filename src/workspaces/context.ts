@@ -20,6 +20,8 @@ export interface Caller {
    * It counts as their approval. Without it, the principal is a model.
    */
   person?: string;
+  /** The caller's host can put a question to its user. */
+  hasDialog?: boolean;
   /** Ends a wait early. It never stops a run or a write. */
   signal?: AbortSignal;
   /** A wait for which no time was given lasts until the work ends. */

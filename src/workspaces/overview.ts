@@ -15,7 +15,7 @@ export const workspaceOverviewSchema = z.object({
   allow_write: z.boolean(),
   allow_unrelated_changes: z.boolean(),
   require_pass: z.boolean(),
-  approval: z.enum(["word", "human"]),
+  approval: z.enum(["auto", "word", "human"]),
   profile: z.enum(["owner", "chat", "none"]),
   commands: z.array(z.string()).optional(),
   /** The commands that take `paths`. */
@@ -43,7 +43,7 @@ export async function describeWorkspace(
     allow_write: workspace.allow_write,
     allow_unrelated_changes: workspace.allow_unrelated_changes ?? false,
     require_pass: workspace.require_pass ?? false,
-    approval: workspace.approval ?? "word",
+    approval: workspace.approval ?? "auto",
     profile: currentProfile(db, workspace)?.source ?? "none",
     commands,
     commands_with_paths: commands?.filter((name) => namedCommand(workspace, name).takesPaths),

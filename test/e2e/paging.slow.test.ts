@@ -37,7 +37,11 @@ test("a large proposal's diff, files and log are each reachable whole, in bounde
     (await pages(gate, "task_result", { task_id: id, view: "files" })).flatMap((page) => page.files),
   ).toHaveLength(600);
 
-  const { changed_paths, changed_paths_omitted, warning } = await gate.apply(id);
+  const { changed_paths, changed_paths_omitted, warning } = await gate.call("apply_controlled_patch", {
+    patch_task_id: id,
+    confirmation: "APPLY",
+    despite_failure: true,
+  });
   expect(warning).toContain("FAIL");
   expect([changed_paths_omitted > 0, changed_paths.length + changed_paths_omitted]).toEqual([true, 600]);
   await gate.commit(id);

@@ -63,6 +63,13 @@ export function decisiveRun(db: Database, root: string, key: string): Run | unde
   return runs.first(db, clause, root, key);
 }
 
+/** The newest validation of a tree that gave a PASS or a FAIL, under any profile and inputs. */
+export function newestVerdictOfTree(db: Database, root: string, tree: string): Run | undefined {
+  const clause = `WHERE root = ? AND key >= ? AND key < ? AND kind = 'validation'
+    AND json_extract(result, '$.status') IN ('PASS', 'FAIL') ORDER BY seq DESC`;
+  return runs.first(db, clause, root, `${tree}:`, `${tree}:~`);
+}
+
 /** The keys that begin with `prefix`, that of the newest run first. */
 export function keysWithPrefix(db: Database, root: string, prefix: string): string[] {
   const sql =

@@ -25,8 +25,9 @@ export function requireApproval(
 ): string | undefined {
   const { db, call } = context;
   const digest = digestOf(request);
-  if (policy.approval !== "human" || call.person) {
-    if (policy.approval === "human" && call.person) {
+  const asks = asksPerson(context, policy);
+  if (!asks || call.person) {
+    if (asks && call.person) {
       recordAnswer(db, request, "approved", call.person);
       call.approvedBy = call.person;
     }
@@ -49,6 +50,15 @@ export function requireApproval(
   if (outcome instanceof PatchgateError) throw outcome;
   call.approvedBy = outcome.decided_by ?? undefined;
   return outcome.id;
+}
+
+/** With `auto`, a person is asked wherever one can be: in the host's dialog, or through a public address's link. */
+function asksPerson(
+  { call, config }: Context,
+  { approval = "auto" }: Pick<PolicyEntry, "approval">,
+): boolean {
+  if (approval !== "auto") return approval === "human";
+  return call.hasDialog === true || config.publicOrigin !== undefined;
 }
 
 /** Call it in the transaction that makes the action take effect, so a write that rolls back keeps its approval. */

@@ -24,9 +24,10 @@ const EFFECTS: Record<Approval["action"], string> = {
  */
 export function describeApproval(context: Context, approval: Approval, listedFiles = Infinity): string[] {
   const { action, root, client, task_id, content } = approval;
-  const { message, profile, branch, replaces } = content;
+  const { message, profile, branch, replaces, despite_failure } = content;
   return [
     `${action}: ${EFFECTS[action]} ${root}`,
+    ...(despite_failure === true ? ["Its validation FAILED. Approving writes it all the same."] : []),
     `Asked by: ${client}`,
     ...(task_id === null ? [] : proposalLines(context, approval, task_id, listedFiles)),
     ...(typeof replaces === "string" ? [`Replaces the applied proposal: ${replaces}`] : []),

@@ -17,7 +17,8 @@ import { findReplaced, supersedeAncestors } from "../proposals/lineage.ts";
 import { changedPathsField } from "../proposals/summary.ts";
 import { requireAllowed, supersede, transition } from "../proposals/transitions.ts";
 import { refreshImage } from "../../sandbox/container/image.ts";
-import { currentVerdict, requirePass } from "../../validation/verdict.ts";
+import { requireNoFail, standingFail } from "../../validation/standing-fail.ts";
+import { requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { planApply } from "./apply-plan.ts";
@@ -39,6 +40,7 @@ export async function applyProposal(
   context: Context,
   taskId: string,
   confirmation: string,
+  despiteFailure?: boolean,
 ): Promise<Applied> {
   const { db } = context;
   const { workspace, task } = await enterTask(context, taskId);
@@ -46,8 +48,7 @@ export async function applyProposal(
   requireWritable(workspace);
   return withRepositoryLock(context, workspace, async (lock) => {
     const proposal = requireProposal(context, task);
-    const failed = currentVerdict(db, workspace, proposal) === "FAIL";
-    const warning = failed ? "This proposal's validation is a FAIL." : undefined;
+    const warning = standingFail(db, workspace, proposal);
     const result = { patch_task_id: taskId, applied: true as const, ...changedPathsField(proposal), warning };
     if (proposal.state !== "committed") requireAllowed(proposal, "apply");
     const store = await lock.open();
@@ -57,7 +58,8 @@ export async function applyProposal(
     if (repository.head !== proposal.base)
       throw baseMoved(proposal.base, repository.head, rebaseStep(taskId));
     requireNoOperation(repository);
-    await writeCandidate(await lock.begin(repository, "APPLY", taskId), workspace, store, proposal);
+    const write = await lock.begin(repository, "APPLY", taskId);
+    await writeCandidate(write, workspace, store, proposal, despiteFailure);
     return result;
   });
 }
@@ -83,6 +85,7 @@ async function writeCandidate(
   workspace: Workspace,
   store: PrivateStore,
   proposal: Proposal,
+  despite_failure?: boolean,
 ): Promise<void> {
   const { context } = write;
   const { db } = context;
@@ -113,7 +116,15 @@ async function writeCandidate(
   requireUnprotected(workspace, pathsOf(files));
   if (workspace.require_pass) await refreshImage(context.stateDir, workspace);
   requirePass(context, workspace, proposal);
-  const content = { ...approvalContent(proposal), ...(replaced && { replaces: replaced.task_id }) };
+  const despite = requireNoFail(db, workspace, proposal, {
+    operation: "apply_controlled_patch",
+    arguments: { despite_failure },
+  });
+  const content = {
+    ...approvalContent(proposal),
+    ...despite,
+    ...(replaced && { replaces: replaced.task_id }),
+  };
   const approval = requireApproval(context, workspace, {
     action: "APPLY",
     root: write.root,

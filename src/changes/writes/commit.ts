@@ -17,6 +17,7 @@ import {
 import { requireSubject } from "../proposals/titles.ts";
 import { requireAllowed } from "../proposals/transitions.ts";
 import { refreshImage } from "../../sandbox/container/image.ts";
+import { requireNoFail, standingFail } from "../../validation/standing-fail.ts";
 import { requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
@@ -34,6 +35,7 @@ export interface CommitOptions {
   /** Commits to this branch, and leaves the checkout alone. */
   branch?: string;
   includeUncommitted?: boolean;
+  despiteFailure?: boolean;
 }
 
 type Request = CommitOptions & { message: string };
@@ -61,7 +63,10 @@ export async function commitProposal(
     const store = await lock.open();
     const earlier = await earlierCommit(store.repository, proposal, request);
     const commit = earlier ?? (await makeCommit(context, entered, lock, store, proposal, request));
-    return { result: describe(workspace, proposal, commit), needsHook: !earlier && commit.hooks_ran };
+    return {
+      result: describe(context, workspace, proposal, commit),
+      needsHook: !earlier && commit.hooks_ran,
+    };
   });
   if (needsHook) await runPostCommit(workspace.root);
   return result;
@@ -103,7 +108,7 @@ async function makeCommit(
   lock: RepositoryLock,
   store: PrivateStore,
   proposal: Proposal,
-  { message, branch, includeUncommitted }: Request,
+  { message, branch, includeUncommitted, despiteFailure }: Request,
 ): Promise<CommitRecord> {
   const { repository } = store;
   const { task_id, base } = proposal;
@@ -115,7 +120,12 @@ async function makeCommit(
     requireNoOperation(repository);
   }
   const from = inCheckout ? base : await requireFreeBranch(repository, branch, base);
-  if (!includeUncommitted) requireUncommittedMeant(proposal, inCheckout ? {} : { branch });
+  const options = {
+    ...(!inCheckout && { branch }),
+    ...(includeUncommitted && { include_uncommitted: true }),
+    ...(despiteFailure && { despite_failure: true }),
+  };
+  if (!includeUncommitted) requireUncommittedMeant(proposal, options);
 
   const write = await lock.begin(repository, "COMMIT", task_id, inCheckout);
   if (inCheckout) await requireCheckoutMatches(write, workspace, store, proposal);
@@ -127,7 +137,11 @@ async function makeCommit(
     if (workspace.require_pass) await refreshImage(context.stateDir, workspace);
     requirePass(context, workspace, proposal);
   }
-  const content = { ...approvalContent(proposal), message, ...(!inCheckout && { branch }) };
+  const despite = requireNoFail(context.db, workspace, proposal, {
+    operation: "commit_controlled_patch",
+    arguments: options,
+  });
+  const content = { ...approvalContent(proposal), ...despite, message, ...(!inCheckout && { branch }) };
   const approval_id = requireApproval(context, workspace, {
     action: "COMMIT",
     root: write.root,
@@ -147,10 +161,16 @@ async function makeCommit(
   return commit;
 }
 
-function describe(workspace: Workspace, proposal: Proposal, commit: CommitRecord): Committed {
+function describe(
+  { db }: Context,
+  workspace: Workspace,
+  proposal: Proposal,
+  commit: CommitRecord,
+): Committed {
   const { commit_sha, signed, hooks_ran, branch, route } = commit;
   const isElsewhere = route === "checkout" && proposal.branch !== null && proposal.branch !== branch;
   const warning = [
+    standingFail(db, workspace, proposal),
     isElsewhere &&
       `The proposal was made on ${proposal.branch}, but is committed on ${branch ?? "a detached HEAD"}.`,
     route === "branch" &&

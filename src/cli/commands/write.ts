@@ -11,6 +11,7 @@ import { ask, isInteractive, note, print } from "../terminal.ts";
 interface WriteOptions extends CommonOptions {
   confirm?: string;
   waitSeconds?: number;
+  despiteFailure?: boolean;
 }
 
 interface CommitOptions extends WriteOptions {
@@ -18,6 +19,8 @@ interface CommitOptions extends WriteOptions {
   includeUncommitted?: boolean;
   branch?: string;
 }
+
+const DESPITE_FAILURE = ["--despite-failure", "go ahead although its validation is a FAIL"] as const;
 
 export function addWrites(program: Command): void {
   const addWrite = (name: string, summary: string): Command =>
@@ -29,13 +32,15 @@ export function addWrites(program: Command): void {
         positiveInteger,
       );
 
-  addWrite("apply", "write a proposal to your files").action(async (id: string, options: WriteOptions) => {
-    const { terminal, args } = await confirm("apply", id, options);
-    await terminal.show(await terminal.call("apply_controlled_patch", args), (result) => {
-      printWritten("Applied", result);
-      return noteNextStep(terminal, result.patch_task_id);
+  addWrite("apply", "write a proposal to your files")
+    .option(...DESPITE_FAILURE)
+    .action(async (id: string, options: WriteOptions) => {
+      const { terminal, args } = await confirm("apply", id, options);
+      await terminal.show(await terminal.call("apply_controlled_patch", args), (result) => {
+        printWritten("Applied", result);
+        return noteNextStep(terminal, result.patch_task_id);
+      });
     });
-  });
 
   addWrite("commit", "commit an applied proposal")
     .option(
@@ -45,6 +50,7 @@ export function addWrites(program: Command): void {
     )
     .option("--include-uncommitted", "also commit your own changes that the proposal builds on")
     .option("--branch <name>", "commit to this branch with no apply, and leave your checkout alone")
+    .option(...DESPITE_FAILURE)
     .action(async (id: string, options: CommitOptions) => {
       const { message, includeUncommitted: include_uncommitted } = options;
       const { terminal, args } = await confirm(
@@ -94,10 +100,11 @@ async function confirm(
   options: WriteOptions & Pick<CommitOptions, "message" | "branch">,
 ): Promise<{ terminal: Terminal; args: OperationInput<"apply_controlled_patch"> }> {
   const { terminal } = await openHere(options);
+  const despite = options.despiteFailure && { despite_failure: true };
   if (options.confirm !== undefined)
     return {
       terminal,
-      args: { patch_task_id, confirmation: options.confirm, wait_seconds: options.waitSeconds },
+      args: { patch_task_id, confirmation: options.confirm, wait_seconds: options.waitSeconds, ...despite },
     };
 
   const { id, proposal } = await terminal.call("preview_write", { patch_task_id, write });
@@ -107,6 +114,7 @@ async function confirm(
     uncommitted,
     warnings,
     default_message,
+    standing_fail,
   } = required(proposal, "The proposal");
   const usesTitle = write.startsWith("commit") && options.message === undefined;
   if (usesTitle && default_message === undefined) {
@@ -119,11 +127,13 @@ async function confirm(
   printFiles({ files, uncommitted }, note);
   for (const { message } of warnings) note(["yellow", `  warning: ${message}`]);
   if (isInteractive()) terminal.caller.person = "terminal";
-  return {
-    terminal,
-    args: {
-      patch_task_id: id,
-      confirmation: await ask(`Type ${write.replace("_to_branch", "").toUpperCase()} to go on: `),
-    },
-  };
+  const word = write.replace("_to_branch", "").toUpperCase();
+  const hasFailed = standing_fail !== undefined && write !== "revert";
+  if (hasFailed) note(["red", standing_fail]);
+  // The word alone is typed from habit, so going past a FAIL takes another.
+  const expected = hasFailed && !despite ? `${word} ANYWAY` : word;
+  const answer = await ask(`Type ${expected} to go on: `);
+  if (answer === expected && hasFailed)
+    return { terminal, args: { patch_task_id: id, confirmation: word, despite_failure: true } };
+  return { terminal, args: { patch_task_id: id, confirmation: answer, ...despite } };
 }

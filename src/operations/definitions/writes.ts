@@ -17,6 +17,7 @@ import { taskViewSchema, viewTask } from "../view/task.ts";
 const wait_seconds = waitSeconds.describe(
   "Wait this long for the user's answer, if one is needed. Default 0.",
 );
+const despite_failure = z.boolean().optional().describe("The user has seen the FAIL and wants this.");
 const warning = z.string().optional();
 const filesWritten = z.object({ patch_task_id: z.string(), changed_paths: z.array(z.string()) });
 
@@ -26,10 +27,12 @@ export const writeOperations = {
       "Write a proposal to the user's files, all or nothing. It stages nothing. First show the diff and wait for the user's word. Safe to repeat.",
     effect: "replaces",
     principal: "model",
-    input: { patch_task_id: id, confirmation: confirmation("APPLY"), wait_seconds },
+    input: { patch_task_id: id, confirmation: confirmation("APPLY"), despite_failure, wait_seconds },
     output: filesWritten.extend({ applied: z.literal(true), warning }),
     run: (context, input) =>
-      withAnswer(context, input, () => applyProposal(context, input.patch_task_id, input.confirmation)),
+      withAnswer(context, input, () =>
+        applyProposal(context, input.patch_task_id, input.confirmation, input.despite_failure),
+      ),
   }),
   commit_controlled_patch: defineOperation({
     description: "Commit an applied proposal on the user's word. It never pushes. Safe to repeat.",
@@ -48,6 +51,7 @@ export const writeOperations = {
         .min(1)
         .optional()
         .describe("Commit to this new branch instead: no APPLY, checkout untouched."),
+      despite_failure,
       wait_seconds,
     },
     output: committedSchema.extend({ patch_task_id: z.string(), committed: z.literal(true), warning }),
@@ -56,6 +60,7 @@ export const writeOperations = {
         commitProposal(context, input.patch_task_id, input.message, input.confirmation, {
           branch: input.branch,
           includeUncommitted: input.include_uncommitted,
+          despiteFailure: input.despite_failure,
         }),
       ),
   }),

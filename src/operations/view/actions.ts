@@ -50,6 +50,8 @@ type Obstacles = z.infer<typeof obstaclesSchema>;
 interface Situation extends EnteredTask {
   proposal?: Proposal;
   verdict?: Verdict;
+  /** A write needs `despite_failure`, and is not what comes next. */
+  hasStandingFail: boolean;
   hasProfile: boolean;
   /** Undefined when the repository cannot be read. */
   head?: string | null;
@@ -110,21 +112,30 @@ export function actionsOf(situation: Situation, obstacles: Obstacles): Action[] 
   const { state } = proposal;
   const on = (operation: string, purpose: string): OperationStep =>
     operationStep(operation, { patch_task_id: task_id }, purpose);
-  const canWrite = (write: (typeof WRITES)[number]): boolean =>
-    !obstacles[write] && allows(state, write) && !isRepeat(state, write);
+  const canWrite = (name: (typeof WRITES)[number]): boolean =>
+    !obstacles[name] && allows(state, name) && !isRepeat(state, name);
   const hasMoved = head !== undefined && head !== proposal.base;
   const isBehind = hasMoved && !baseBranch;
   const isOpen =
     (state === "proposed" || state === "reverted") && !isBehind && proposal.superseded_by === null;
+  const { hasStandingFail } = situation;
+  const write = (operation: string, args: object, purpose: string): OperationStep =>
+    hasStandingFail
+      ? operationStep(
+          operation,
+          { ...args, despite_failure: true },
+          `${purpose}, if the owner wants that despite its FAIL`,
+        )
+      : operationStep(operation, { ...args }, purpose);
   const commit = (purpose: string, args = {}): OperationStep =>
-    operationStep(
+    write(
       "commit_controlled_patch",
       { patch_task_id: task_id, ...args, ...(proposal.snapshot && { include_uncommitted: true }) },
       proposal.snapshot ? `${purpose}, with the uncommitted changes that it builds on` : purpose,
     );
   const isUnproven = state === "applied" && obstacles.commit?.code === "VALIDATION_REQUIRED";
-  const hasFailed = isOpen && verdict === "FAIL";
-  const isReady = isOpen && (verdict === "PASS" || !hasProfile);
+  const hasFailed = (isOpen || state === "applied") && verdict === "FAIL";
+  const isReady = isOpen && !hasStandingFail && (verdict === "PASS" || !hasProfile);
 
   offer("show", true, operationStep("task_result", { task_id }, "read its diff"), isOpen && !hasFailed);
   offer(
@@ -158,10 +169,10 @@ export function actionsOf(situation: Situation, obstacles: Obstacles): Action[] 
   offer(
     "apply",
     canWrite("apply"),
-    on("apply_controlled_patch", "write it to the files"),
+    write("apply_controlled_patch", { patch_task_id: task_id }, "write it to the files"),
     isReady && !isRejected,
   );
-  offer("commit", canWrite("commit"), commit("commit it"), !isRejected);
+  offer("commit", canWrite("commit"), commit("commit it"), !isRejected && !hasStandingFail);
   offer(
     "commit_to_branch",
     canWrite("commit_to_branch"),

@@ -30,6 +30,7 @@ import {
   verdictOf,
   verdictSchema,
 } from "../../validation/verdict.ts";
+import { standingFail } from "../../validation/standing-fail.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
@@ -55,6 +56,8 @@ const proposalViewSchema = proposalSummarySchema.omit({ base_head: true }).exten
   committed: commitRecordSchema.nullable(),
   has_parent: z.boolean(),
   /** The message of a COMMIT that gives none. */
+  /** Says so, if a FAIL stops APPLY and COMMIT. */
+  standing_fail: z.string().optional(),
   default_message: z.string().optional(),
   /** Of an applied proposal: the files that no longer hold what was applied. */
   edited: z.array(z.string()).optional(),
@@ -139,6 +142,7 @@ export async function viewTask(
         ? findBranchCommit(db, root, proposal.base)?.committed?.branch
         : undefined,
     hasCommentsToSend: openAmong(comments).length > 0 && !refinementOf(db, id),
+    hasStandingFail: shown?.standing_fail !== undefined,
     isRejected: answer?.outcome === "rejected",
     verdict: shown?.verdict,
     hasProfile: shown?.planned_steps !== undefined,
@@ -192,6 +196,7 @@ function viewProposal(
     base_moved: head === undefined ? undefined : head !== base,
     planned_steps: profile && [...profile.preparation, ...profile.validation].map(({ name }) => name),
     verdict: validations && verdictOf(validations.current),
+    standing_fail: standingFail(db, workspace, proposal),
     validation: validations && describeRun(db, validations.current, proposal),
     latest_attempt: attempt && describeRun(db, attempt, proposal),
     run_id: validations?.latest.id,

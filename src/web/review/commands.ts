@@ -5,12 +5,14 @@ import type { OperationName } from "../../operations/index.ts";
 const id = z.string().min(1);
 const confirmation = z.string();
 const text = z.string().optional();
+const despite_failure = z.boolean().optional();
 const line = z.number().optional();
 
 /** Everything that a click can ask for. `id` is a task's, unless the command is about a request or a comment. */
 export const commandSchema = z.discriminatedUnion("name", [
   z.strictObject({ name: z.literal("validate"), id, rerun: z.boolean() }),
-  z.strictObject({ name: z.literal(["apply", "revert"]), id, confirmation }),
+  z.strictObject({ name: z.literal("apply"), id, confirmation, despite_failure }),
+  z.strictObject({ name: z.literal("revert"), id, confirmation }),
   z.strictObject({
     name: z.literal("commit"),
     id,
@@ -18,6 +20,7 @@ export const commandSchema = z.discriminatedUnion("name", [
     confirmation,
     branch: text,
     include_uncommitted: z.boolean().optional(),
+    despite_failure,
   }),
   z.strictObject({ name: z.literal("rebase"), id, at: z.enum(["head", "work_tree"]).optional() }),
   z.strictObject({ name: z.literal(["discard", "interrupt", "delete_comment"]), id }),
@@ -56,8 +59,13 @@ export async function runCommand(call: PageCall, command: PageCommand): Promise<
     case "validate":
       return call("validate_controlled_patch", { patch_task_id, rerun: command.rerun, wait_seconds: 0 });
     case "apply":
+      return call("apply_controlled_patch", {
+        patch_task_id,
+        confirmation: command.confirmation,
+        despite_failure: command.despite_failure,
+      });
     case "revert":
-      return call(`${command.name}_controlled_patch`, { patch_task_id, confirmation: command.confirmation });
+      return call("revert_controlled_patch", { patch_task_id, confirmation: command.confirmation });
     case "commit":
       return call("commit_controlled_patch", {
         patch_task_id,
@@ -65,6 +73,7 @@ export async function runCommand(call: PageCall, command: PageCommand): Promise<
         confirmation: command.confirmation,
         branch: command.branch,
         include_uncommitted: command.include_uncommitted,
+        despite_failure: command.despite_failure,
       });
     case "rebase":
       return call("rebase_controlled_patch", { patch_task_id, at: command.at });

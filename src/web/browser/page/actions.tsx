@@ -25,7 +25,7 @@ export function Actions({ task, held }: { task: TaskDetail; held: boolean }): JS
   const questions = questionsFor(task, proposal);
   // A pending request's own buttons come first, and a FAIL invites no click.
   const asked = requests.length > 0;
-  const main = asked || proposal.verdict === "FAIL" ? "" : "primary";
+  const main = asked || proposal.standing_fail ? "" : "primary";
   const button = (name: keyof typeof questions, label: string, look = "", shortcut?: string): JSX.Element => (
     <AskButton
       key={name}

@@ -35,6 +35,14 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
       {open > 0 && <span class="badge warn">{plural(open, "open comment")}</span>}
     </p>
   );
+  const despite_failure = proposal.standing_fail !== undefined;
+  const goAhead = (word: string): Pick<Question, "confirm" | "danger"> =>
+    despite_failure ? { confirm: `${word} anyway`, danger: true } : { confirm: word };
+  const failed = despite_failure && (
+    <p class="notice bad">
+      <strong>{proposal.standing_fail}</strong> Go ahead only if you want it all the same.
+    </p>
+  );
   const owned = proposal.uncommitted && <Uncommitted files={proposal.uncommitted} />;
   const message: Field = {
     name: "message",
@@ -44,31 +52,41 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
   };
   const commit = (action: "commit" | "commit_to_branch", typed: string, branch?: string): PageCommand => {
     const include_uncommitted = actionOf(task, action)?.arguments["include_uncommitted"] === true;
-    return { name: "commit", id, message: typed, branch, include_uncommitted, confirmation: "COMMIT" };
+    return {
+      name: "commit",
+      id,
+      message: typed,
+      branch,
+      include_uncommitted,
+      despite_failure,
+      confirmation: "COMMIT",
+    };
   };
   const suggested = actionOf(task, "commit_to_branch")?.arguments["branch"] as string | undefined;
   return {
     apply: {
       ...about("Apply"),
-      confirm: "APPLY",
+      ...goAhead("APPLY"),
       explanation: (
         <>
           <p>
             This writes {files} in {place}. Nothing is staged or committed, and you can revert it.
           </p>
           {standing}
+          {failed}
         </>
       ),
-      command: () => ({ name: "apply", id, confirmation: "APPLY" }),
+      command: () => ({ name: "apply", id, despite_failure, confirmation: "APPLY" }),
     },
     commit: {
       ...about("Commit"),
-      confirm: "COMMIT",
+      ...goAhead("COMMIT"),
       explanation: (
         <>
           <p>
             This makes one commit of {files} in {place}, with your git identity. Nothing is pushed.
           </p>
+          {failed}
           {owned}
         </>
       ),
@@ -77,7 +95,7 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
     },
     commit_to_branch: {
       ...about("Commit"),
-      confirm: "COMMIT",
+      ...goAhead("COMMIT"),
       explanation: (
         <>
           <p>
@@ -85,6 +103,7 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
             HEAD stay as they are.
           </p>
           {standing}
+          {failed}
           {owned}
         </>
       ),

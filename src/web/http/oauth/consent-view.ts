@@ -82,7 +82,7 @@ function checked(isChosen: boolean | undefined): string {
 }
 
 function describe({ root, allow_write, approval }: Workspace): string {
-  const writes = approval === "human" ? "writes need your approval" : "writes need no approval";
+  const writes = approval === "word" ? "writes need no approval" : "writes need your approval";
   return `${visible(root)} · ${allow_write ? writes : "not writable"}`;
 }
 

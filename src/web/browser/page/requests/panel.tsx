@@ -59,7 +59,8 @@ export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element 
   const [tone, icon] = LOOKS[status];
   const [headline, consequence] = describeRequest(request);
   const isOpen = status === "pending" || status === "approved";
-  const fields = Object.entries(task_id ? content : { repository: root, ...content });
+  const { despite_failure, ...bound } = content;
+  const fields = Object.entries(task_id ? bound : { repository: root, ...bound });
   return (
     <section class={`notice request ${tone}`} aria-label={`${action} request`}>
       <header>
@@ -104,11 +105,16 @@ export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element 
               disabled={busy || !settled || held === true || obstacle !== undefined}
               onClick={() => void run({ name: "answer", id, answer: "approved" })}
             >
-              Approve
+              {despite_failure ? "Approve anyway" : "Approve"}
             </button>
           </div>
         )}
       </header>
+      {isOpen && despite_failure === true && (
+        <p class="obstacle">
+          <strong>Its validation is a FAIL.</strong> Approving writes it all the same.
+        </p>
+      )}
       {obstacle && (
         <p class="obstacle">
           <strong>It would be refused.</strong> <Prose>{`${obstacle.message} ${obstacle.hint}`}</Prose>
