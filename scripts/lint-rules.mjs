@@ -37,7 +37,7 @@ const SQL =
   /\b(SELECT .+ FROM|(INSERT|REPLACE) INTO|DELETE FROM|UPDATE \w+ SET|WHERE \w+ |ORDER BY|PRAGMA \w|VACUUM\b)/;
 
 const TOOL_NAME =
-  /\b(\w+_controlled_patch|task_result|control_task|list_(tasks|workspaces|executor_threads)|read_files|search_workspace|git_history|workspace_snapshot|(bind|create)_project|authorize_workspace_write|configure_validation_profile|start_job|run_command|audit_task)\b/;
+  /\b(\w+_controlled_patch|task_result|control_task|list_(tasks|workspaces|executor_threads)|read_files|search_workspace|git_history|workspace_snapshot|(bind|create)_project|authorize_workspace_write|configure_validation_profile|run_command|audit_task)\b/;
 
 const pathOf = (file) => relative(SOURCE, file).replaceAll(sep, "/");
 const layerOf = (path) => LAYERS.indexOf(path.split("/")[0]);

@@ -20,6 +20,7 @@ export async function printTask(terminal: Terminal, task_id: string): Promise<vo
   if (task.error) printError(task.error);
   if (task.kind === "job") await printLog(terminal, task.id);
   if (task.command) printCommandEnd(task.command);
+  if (task.validation) printValidation(task.validation);
   if (!proposal) return;
 
   print(["dim", `base   ${proposal.base ?? "unborn"}`]);

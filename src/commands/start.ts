@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import type { CommandSpec, JobData } from "../base/db/command-spec.ts";
+import type { CommandSpec } from "../base/db/command-spec.ts";
 import type { Proposal } from "../base/db/proposals.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
-import { enterWorkspace } from "../changes/proposals/enter.ts";
+import { enterWorkspace, requireCommit } from "../changes/proposals/enter.ts";
 import { type At, type StartingPoint, startingPoint } from "../changes/proposals/starting-point.ts";
 import { parentOf } from "../changes/proposals/submit.ts";
 import type { Context } from "../workspaces/context.ts";
@@ -11,7 +11,7 @@ import { storeOf } from "../workspaces/private-store.ts";
 import { currentProfile } from "../workspaces/profiles.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { type ProgramChoice, chooseProgram } from "./program.ts";
-import { type StartedJob, requireCommit, startJobTask } from "./task.ts";
+import { startJobTask } from "./task.ts";
 
 interface CommandRequest extends ProgramChoice {
   patch_task_id?: string;
@@ -20,13 +20,12 @@ interface CommandRequest extends ProgramChoice {
   fresh?: boolean;
 }
 
-/** Starts one program on HEAD, the work tree or a proposal. Its outcome is never a verdict. */
+/** Starts one program on HEAD, the work tree or a proposal, and gives its task's id. Its outcome is never a verdict. */
 export async function startCommand(
   context: Context,
   workspaceId: string,
   request: CommandRequest,
-  data: JobData,
-): Promise<StartedJob> {
+): Promise<string> {
   const workspace = await enterWorkspace(context, workspaceId);
   const named = await parentOf(context, workspace, request.patch_task_id);
   const store = await storeOf(context, workspace);
@@ -55,9 +54,9 @@ export async function startCommand(
   const task = {
     title,
     parent_id: parent?.task_id ?? null,
-    data: notes.length > 0 ? { ...data, notes } : data,
+    data: notes.length > 0 ? { notes } : {},
   };
-  return { task_id: startJobTask(context, workspace, task, { kind: "command", spec }), base_head: base };
+  return startJobTask(context, workspace, task, spec);
 }
 
 /** A proposal is tried as it is, even after its commit. The work tree brings the untracked files that the command names. */

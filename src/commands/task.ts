@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { PatchgateError, toErrorBody } from "../base/errors.ts";
+import { toErrorBody } from "../base/errors.ts";
 import type { CommandSpec, JobData } from "../base/db/command-spec.ts";
 import { record } from "../base/db/ledger.ts";
-import type { JobSpec } from "../base/db/run-specs.ts";
 import { insertTask, updateTask } from "../base/db/tasks.ts";
 import type { HostedRun } from "../runs/host.ts";
 import { startRun } from "../runs/start.ts";
@@ -10,23 +9,18 @@ import type { Report } from "../base/schemas/report.ts";
 import type { Context } from "../workspaces/context.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 
-export interface StartedJob {
-  task_id: string;
-  base_head: string | null;
-}
-
 /** Records a job's task together with the run that drives it. */
 export function startJobTask(
   context: Context,
   workspace: Workspace,
   task: { title: string; parent_id?: string | null; data: JobData },
-  work: { kind: "job"; spec: JobSpec } | { kind: "command"; spec: CommandSpec },
+  spec: CommandSpec,
 ): string {
   const { db, call } = context;
   const id = randomUUID();
   db.transaction(() => {
     insertTask(db, { ...task, id, root: workspace.root, kind: "job", state: "queued" });
-    startRun(context, workspace, { ...work, task_id: id });
+    startRun(context, workspace, { kind: "command", spec, task_id: id });
   });
   call.taskId = id;
   return id;
@@ -44,14 +38,4 @@ export function finishJob(run: HostedRun, report: Report, failure?: unknown, alo
     const outcome = error?.code ?? report.status;
     record(db, { client: call.client, action: "job", root: workspace.root, task_id: taskId, outcome });
   });
-}
-
-export function requireCommit(workspace: Workspace, commit: string | null): string {
-  if (commit !== null) return commit;
-  const message = `${workspace.id} has no commit to run anything on.`;
-  throw new PatchgateError(
-    "WORKSPACE_PRECONDITION_FAILED",
-    message,
-    "Name a proposal, or make the first commit.",
-  );
 }

@@ -35,7 +35,6 @@ export function fitCommandResult(
         ]),
   ];
   return {
-    ...result,
     ...briefCommand(result),
     proposal: proposal && { ...proposal, ...boundedSummary(proposal, SUMMARY_CHARS) },
     output: excerpt,
@@ -43,12 +42,12 @@ export function fitCommandResult(
   };
 }
 
-/** What a job's result tells of its command, beside the job's own status. */
-export function briefCommand({ failures, failures_omitted, left_out, notes }: CommandFacts): object {
-  return {
-    failures,
-    failures_omitted,
-    notes,
-    ...(left_out && bounded("left_out", left_out, LEFT_OUT_CHARS)),
-  };
+/** The program's exit code, or why it has none. */
+export function endOfCommand({ exit_code, failed_preparation, reason }: CommandFacts): object {
+  return { exit_code, failed_preparation, reason };
+}
+
+/** A command's facts, with its lists cut to fit. */
+export function briefCommand({ left_out, output_from: _, ...facts }: CommandFacts): object {
+  return { ...facts, ...(left_out && bounded("left_out", left_out, LEFT_OUT_CHARS)) };
 }

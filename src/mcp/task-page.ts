@@ -3,30 +3,23 @@ import { pageOf, jsonLength } from "../base/page.ts";
 import type { OperationResult } from "../operations/call.ts";
 import type { TaskResult } from "../operations/view/result.ts";
 import { roomBeside, withListPage } from "./budget.ts";
-import { briefCommand, fitCommandResult } from "./command-page.ts";
+import { briefCommand, endOfCommand, fitCommandResult } from "./command-page.ts";
 import { cursorOf } from "./cursors.ts";
 import { briefFacts, lastOf } from "./task-facts.ts";
 import type { FitRequest } from "./tool.ts";
 
-/**
- * A job's text is its log, and then the diff of its proposal. The diff's offsets start here, so that an offset into
- * the log is never taken for one into the diff.
- */
-const JOB_DIFF_OFFSET = 1e15;
-
-const LOG_REST_CHARS = 4000;
+const LOG_END_CHARS = 4000;
 
 /** One page of a task's result. A page after the first has only the heading and the text that is paged. */
 export function fitTaskResult(
   result: OperationResult<"task_result">,
   request: FitRequest<"task_result">,
 ): object {
-  const { task_id, state, ready, progress, proposal_state, job, error, recovered, config_problem } = result;
+  const { task_id, state, ready, progress, proposal_state, error, recovered, config_problem } = result;
   const { log, output, review_output, partial_output, command, ...rest } = result;
-  const { is_awaited, ...ofCommand } = command ?? {};
   const { args, offset = 0 } = request;
   const notices = { recovered, config_problem, redacted: result.redacted };
-  const heading = { task_id, state, ready, progress, proposal_state, job, ...notices };
+  const heading = { task_id, state, ready, progress, proposal_state, ...notices };
 
   if (args.query !== undefined)
     return withTextPage({ ...heading, matches: result.matches }, "output", output ?? "", offset);
@@ -34,36 +27,28 @@ export function fitTaskResult(
   if (args.view === "evidence") return withListPage(heading, "evidence", result.evidence ?? [], offset);
   if (args.view === "comments") return withListPage(heading, "comments", result.comments ?? [], offset);
   if (args.view === "answer") return withTextPage(heading, "output", output ?? "", offset);
-  if (args.view === "log") return withLogPage(heading, output ?? "", request);
+  if (args.view === "log")
+    return withLogPage({ ...heading, ...(command && endOfCommand(command)) }, output ?? "", request);
 
-  if (is_awaited && log === undefined && request.offset === undefined) {
-    const own = logSince(output ?? "", command?.output_from ?? 0).text;
-    return fitCommandResult({ task_id, ready, error, ...notices, ...ofCommand, output: own }, request);
+  if (command && log === undefined) {
+    const own = logSince(output ?? "", command.output_from ?? 0).text;
+    return fitCommandResult({ task_id, ready, error, ...notices, ...command, output: own }, request);
   }
-  const facts = { ...rest, ...(command && briefCommand(command)) };
-  if (log !== undefined) {
-    const diff = output ?? "";
-    if (offset >= JOB_DIFF_OFFSET) return withTextPage(heading, "output", diff, offset, JOB_DIFF_OFFSET);
-    const unread = offset > 0 ? logSince(log, offset).text : log;
-    const fields = { ...briefFacts(facts), log: unread === "" ? undefined : lastOf(unread, LOG_REST_CHARS) };
-    return withTextPage(fields, "output", diff, JOB_DIFF_OFFSET, JOB_DIFF_OFFSET);
-  }
-  if (result.kind === "job")
-    return withLogPage(offset > 0 ? { ...heading, error } : briefFacts(facts), output ?? "", request);
-
+  // A command that made a proposal is shown as that proposal, with the end of its log.
+  const facts = {
+    ...rest,
+    ...(command && briefCommand(command)),
+    log: log ? lastOf(log, LOG_END_CHARS) : undefined,
+  };
   const fields = offset > 0 ? heading : briefFacts(facts);
   const [name, text] =
     Object.entries({ output, review_output, partial_output }).find(([, one]) => one !== undefined) ?? [];
   return name && text !== undefined ? withTextPage(fields, name, text, offset) : fields;
 }
 
-function withTextPage(fields: object, name: string, text: string, offset: number, origin = 0): object {
-  const { text: page, next_offset } = pageOf(text, offset - origin, roomBeside(fields));
-  return {
-    ...fields,
-    next_offset: next_offset === undefined ? undefined : origin + next_offset,
-    [name]: page,
-  };
+function withTextPage(fields: object, name: string, text: string, offset: number): object {
+  const { text: page, next_offset } = pageOf(text, offset, roomBeside(fields));
+  return { ...fields, next_offset, [name]: page };
 }
 
 /**

@@ -44,7 +44,6 @@ export const TOOLS: readonly Tool[] = [
   toolFor("run_task"),
   toolFor("list_executor_threads"),
   toolFor("run_command", { fit: fitCommandResult }),
-  toolFor("start_job"),
   toolFor("apply_controlled_patch", filesWritten),
   toolFor("commit_controlled_patch"),
   toolFor("revert_controlled_patch", filesWritten),

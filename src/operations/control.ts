@@ -1,14 +1,15 @@
 import * as z from "zod";
-import { PROPOSAL_STATES, findOutline } from "../base/db/proposals.ts";
+import { PROPOSAL_STATES } from "../base/db/proposals.ts";
 import { discardProposal } from "../changes/proposals/discard.ts";
 import { enterTask, type EnteredTask } from "../changes/proposals/enter.ts";
 import { interruptRun } from "../runs/mailbox.ts";
 import { drivingRun, hasEnded } from "../base/db/runs.ts";
 import { findTask, type Task, TASK_STATES } from "../base/db/tasks.ts";
 import { awaitRun } from "../runs/wait.ts";
-import { describeRun, validationSchema, validationsOf } from "../validation/verdict.ts";
+import { describeRun, validationSchema } from "../validation/verdict.ts";
 import type { Context } from "../workspaces/context.ts";
 import { acceptTask, continueTask, notNow, steerTask } from "../agents/supervision/control.ts";
+import { validationsOfTask } from "./view/task-validations.ts";
 
 export const CONTROL_ACTIONS = ["continue", "steer", "interrupt", "accept", "discard"] as const;
 
@@ -53,11 +54,10 @@ export async function controlTask(
   return { task_id: taskId, state: current().state };
 }
 
-/** Stops the task's own work or, once that is over, the validation of its proposal. */
+/** Stops the task's own work or, once that is over, its validation. */
 async function interrupt(context: Context, { workspace, task }: EnteredTask): Promise<Controlled> {
   const { db } = context;
-  const proposal = findOutline(db, task.id);
-  const validation = proposal && validationsOf(db, workspace, proposal)?.latest;
+  const validation = validationsOfTask(db, { workspace, task })?.latest;
   let run = [drivingRun(db, task.id), validation].find((one) => one && !hasEnded(one));
   if (!run) throw notNow(findTask(db, task.id) ?? task, "interrupt");
   interruptRun(db, run);

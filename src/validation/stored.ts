@@ -22,7 +22,7 @@ export function validationsByKey(db: Database, root: string, key: string): Valid
   return latest && { latest, current: (hasEnded(latest) && decisiveRun(db, root, key)) || latest };
 }
 
-/** The report of a validation or job that has ended. */
+/** The report of a validation or command that has ended. */
 export function reportOf({ id, result }: Run): Report {
   const outcome = required(result ?? undefined, `The result of run ${id}`);
   if ("status" in outcome) return outcome;

@@ -60,7 +60,11 @@ test("the next step follows the verdict, the state and HEAD", async () => {
 test("show prints a job's log", async () => {
   const site = createSite(createRepo(), { commands: { count: [process.execPath, "-p", "6 * 7"] } });
   const gate = site.open();
-  const { task_id } = await gate.call("start_job", { workspace_id: "app", command: "count" });
+  const { task_id } = await gate.call("run_command", {
+    workspace_id: "app",
+    command: "count",
+    wait_seconds: 0,
+  });
   await gate.result(task_id);
   expect(await site.cli(["show", task_id])).toMatchObject({
     stdout: expect.stringMatching(/\n42\n/),

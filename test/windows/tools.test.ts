@@ -97,7 +97,7 @@ test("named commands run through a batch file, with their paths as they are, and
   const gate = await connect(createWindowsSite(files, { commands }));
   const { task_id } = await gate.call("run_command", { ...app, command: "show", paths: [odd] });
   expect((await gate.result(task_id, { view: "log" })).output).toBe(`${JSON.stringify([odd])}\n`);
-  const job = await gate.call("start_job", { ...app, command: "show", propose: true });
+  const job = await gate.call("run_command", { ...app, command: "show", propose: true, wait_seconds: 0 });
   expect(await gate.result(job.task_id)).toMatchObject({
     proposal_state: "proposed",
     files: [{ path: "out.txt" }],

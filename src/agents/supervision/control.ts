@@ -21,7 +21,7 @@ export function steerTask(context: Context, task: Task, instruction: string | un
   if (name === undefined || !TRAITS[executorNamed(context.config, name).type].abilities.includes("steer")) {
     throw new PatchgateError(
       "UNSUPPORTED_ACTION",
-      `${name === undefined ? "A job" : `The executor ${name}`} cannot be steered.`,
+      `${name === undefined ? "A command" : `The executor ${name}`} cannot be steered.`,
       "Wait for its result and go on from there, or interrupt it and start again.",
     );
   }

@@ -29,8 +29,6 @@ export const leftOutSchema = z.object({ path: z.string(), rule: z.string() });
 
 /** What is particular to a job. */
 export const jobDataSchema = z.object({
-  /** It was started by `run_command`, whose caller waits and gets an excerpt of the output instead of the whole log. */
-  is_command: z.literal(true).optional(),
   /** Where the program's own output starts in the log, once preparation has passed. */
   output_from: z.number().optional(),
   /** The preparation step that did not pass. The program was then not started. */

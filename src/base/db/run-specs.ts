@@ -3,15 +3,11 @@ import { profileSchema } from "../schemas/profile.ts";
 import { warningSchema } from "./proposals.ts";
 import { snapshotSchema } from "./snapshot.ts";
 
-/** A trial of a profile on one commit. */
-export const jobSpecSchema = z.object({
+export const validationSpecSchema = z.object({
   /** The commit to run on, in the private store. */
   commit: z.string(),
   profile: profileSchema,
   sandbox_required: z.boolean(),
-});
-
-export const validationSpecSchema = jobSpecSchema.extend({
   /** The commit to test next if this one fails. Null when there is none, and for a run on the base itself. */
   base: z.string().nullable(),
   rerun: z.boolean(),
@@ -32,6 +28,5 @@ const changeOrderSchema = z.object({
 export const agentSpecSchema = z.object({ instruction: z.string(), change: changeOrderSchema.optional() });
 
 export type ValidationSpec = z.infer<typeof validationSpecSchema>;
-export type JobSpec = z.infer<typeof jobSpecSchema>;
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
 export type ChangeOrder = z.infer<typeof changeOrderSchema>;

@@ -3,7 +3,7 @@ import { errorBodySchema } from "../errors.ts";
 import { reportSchema } from "../schemas/report.ts";
 import { commandSpecSchema } from "./command-spec.ts";
 import type { Database } from "./database.ts";
-import { agentSpecSchema, jobSpecSchema, validationSpecSchema } from "./run-specs.ts";
+import { agentSpecSchema, validationSpecSchema } from "./run-specs.ts";
 import { defineTable } from "./table.ts";
 
 const common = z.object({
@@ -31,7 +31,6 @@ const common = z.object({
 const runSchema = z.discriminatedUnion("kind", [
   common.extend({ kind: z.literal("validation"), spec: validationSpecSchema }),
   common.extend({ kind: z.literal("executor"), spec: agentSpecSchema }),
-  common.extend({ kind: z.literal("job"), spec: jobSpecSchema }),
   common.extend({ kind: z.literal("command"), spec: commandSpecSchema }),
 ]);
 

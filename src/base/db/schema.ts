@@ -229,4 +229,16 @@ export const MIGRATIONS: readonly string[] = [
     task_id IN (SELECT task_id FROM proposals WHERE state = 'committed')
     OR (state = 'approved' AND task_id IN (SELECT task_id FROM rejections)));
   `,
+  // A run of the kind "job" was either the trial of a profile, now a validation of HEAD, or a named command.
+  `
+  UPDATE tasks SET kind = 'validation', state = 'completed', title = 'Validate HEAD', error = NULL
+    WHERE title = 'the validation profile' AND id IN (SELECT task_id FROM runs WHERE kind = 'job')
+      AND id NOT IN (SELECT task_id FROM proposals);
+  UPDATE runs SET kind = 'validation', spec = json_set(spec, '$.base', NULL, '$.rerun', json('false'))
+    WHERE kind = 'job' AND task_id IN (SELECT id FROM tasks WHERE kind = 'validation');
+  UPDATE runs SET kind = 'command', spec = json_set(spec,
+      '$.step', json_extract(spec, '$.profile.validation[0]'), '$.is_free', json('false'), '$.network', json('false'),
+      '$.prepare', json('true'), '$.fresh', json('false'), '$.propose', NULL)
+    WHERE kind = 'job';
+  `,
 ];

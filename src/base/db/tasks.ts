@@ -37,7 +37,8 @@ const submissionDataSchema = z.object({
 export type SubmissionData = z.infer<typeof submissionDataSchema>;
 
 const AGENT_KINDS = ["generate", "refine", "run_task"] as const;
-const OTHER_KINDS = ["submit", "rebase"] as const;
+/** A task of the kind "validation" holds a validation of HEAD, and has no proposal. */
+const OTHER_KINDS = ["submit", "rebase", "validation"] as const;
 export const TASK_KINDS = [...OTHER_KINDS, ...AGENT_KINDS, "job"] as const;
 
 const taskSchema = z.discriminatedUnion("kind", [

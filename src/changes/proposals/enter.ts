@@ -77,3 +77,13 @@ function unknownTask(taskId: string): PatchgateError {
     operationStep("list_tasks", {}, "see the ids"),
   ]);
 }
+
+export function requireCommit(workspace: Workspace, commit: string | null): string {
+  if (commit !== null) return commit;
+  const message = `${workspace.id} has no commit to run anything on.`;
+  throw new PatchgateError(
+    "WORKSPACE_PRECONDITION_FAILED",
+    message,
+    "Name a proposal, or make the first commit.",
+  );
+}

@@ -23,7 +23,7 @@ export async function runValidation(run: HostedRun, spec: ValidationSpec): Promi
   });
 }
 
-export async function profileRequest(
+async function profileRequest(
   run: HostedRun,
   spec: Pick<ValidationSpec, "commit" | "profile" | "sandbox_required">,
 ): Promise<RunRequest> {

@@ -7,7 +7,7 @@ import { CLIENTS } from "../setup/clients.ts";
 import type { InitOptions, InitResult } from "../setup/init.ts";
 import { layOut } from "../setup/json-edit.ts";
 import { print } from "../terminal.ts";
-import { tryProfile } from "./validate.ts";
+import { validateHead } from "./validate.ts";
 
 export function addInit(program: Command): void {
   addCommand(program, "init", "register this repository and connect a client")
@@ -33,7 +33,7 @@ export function addInit(program: Command): void {
       present(result);
       if (result.dry_run || (result.profile !== "added" && result.profile !== "replaced")) return;
       if (mayAsk(options) && (await agrees("Try the profile on HEAD now?", true))) {
-        await tryProfile(await openHere(options));
+        await validateHead(await openHere(options));
       } else {
         const config = options.config === undefined ? [] : ["--config", options.config];
         print(`Next: \`${shellCommand(["patchgate", "validate", ...config])}\` tries the profile on HEAD.`);

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { required } from "../../base/errors.ts";
 import { wordHint } from "../../base/next-step.ts";
 import { shortId } from "../../base/text.ts";
 import type { Validation } from "../../validation/verdict.ts";
@@ -13,7 +12,7 @@ import { forTerminal } from "../wording.ts";
 const EXIT_CODES = { PASS: EXIT.ok, FAIL: EXIT.refused, INCOMPLETE: EXIT.incomplete };
 
 export function addValidate(program: Command): void {
-  addCommand(program, "validate [id]", "test a proposal or, with no id, try the profile on HEAD")
+  addCommand(program, "validate [id]", "test a proposal or, with no id, HEAD")
     .option("--rerun", "trust no stored verdict and no cache")
     .addHelpText(
       "after",
@@ -21,7 +20,9 @@ export function addValidate(program: Command): void {
     )
     .action(async (id: string | undefined, options: CommonOptions & { rerun?: boolean }) => {
       const here = await openHere(options);
-      const result = await (id === undefined ? tryProfile(here) : validate(here.terminal, id, options.rerun));
+      const result = await (id === undefined
+        ? validateHead(here, options.rerun)
+        : validate(here.terminal, id, options.rerun));
       process.exitCode = result.ready ? EXIT_CODES[result.status] : EXIT.incomplete;
     });
 }
@@ -38,14 +39,14 @@ async function validate(terminal: Terminal, patch_task_id: string, rerun?: boole
   return result;
 }
 
-export async function tryProfile({ terminal, workspace_id }: Here): Promise<Validation> {
-  const started = await terminal.call("try_profile", { workspace_id });
-  const { task_id } = started;
-  const { job } = await withProgress((onProgress) => terminal.call("read_task", { task_id }, { onProgress }));
-  const result = { ready: true as const, ...required(job, "The job's report"), ...started };
+export async function validateHead({ terminal, workspace_id }: Here, rerun?: boolean): Promise<Validation> {
+  const result = await withProgress((onProgress) =>
+    terminal.call("validate_head", { workspace_id, rerun }, { onProgress }),
+  );
   await terminal.show(result, () => {
     printValidation(result);
-    if (result.status !== "PASS") note(["dim", `Next: patchgate show ${shortId(task_id)} --log`]);
+    if (result.ready && result.status !== "PASS")
+      note(["dim", `Next: patchgate show ${shortId(result.task_id)} --log`]);
   });
   return result;
 }

@@ -1,7 +1,7 @@
 import { spellBytes } from "../../base/utf8.ts";
 import type { Database } from "../../base/db/database.ts";
 import { readDiff } from "../../base/db/proposals.ts";
-import { drivingRun } from "../../base/db/runs.ts";
+import { drivingRun, hasEnded, runs } from "../../base/db/runs.ts";
 import { type Task, isAgentTask } from "../../base/db/tasks.ts";
 import { reportOf } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
@@ -54,11 +54,16 @@ function auditEnding(db: Database, { id, kind, error, title }: Task): Draft[] {
       },
     ];
   }
-  const run = kind === "job" ? drivingRun(db, id) : undefined;
-  if (!run) return [];
+  const run =
+    kind === "job"
+      ? drivingRun(db, id)
+      : kind === "validation"
+        ? runs.newest(db, { task_id: id })
+        : undefined;
+  if (!run || !hasEnded(run)) return [];
   const { status } = reportOf(run);
   const severity = ({ PASS: "note", FAIL: "failure", INCOMPLETE: "check" } as const)[status];
-  return [{ severity, rule: "job_result", message: `The job ended with ${status}`, quote: title }];
+  return [{ severity, rule: "job_result", message: `The ${run.kind} ended with ${status}`, quote: title }];
 }
 
 async function finish({ quote, ...finding }: Draft): Promise<Finding> {

@@ -6,10 +6,6 @@ import { defineOperation } from "../definition.ts";
 import { commandResult, commandResultSchema } from "../view/command.ts";
 import { awaitTask } from "../view/log.ts";
 
-const command = id.describe("A name from the workspace's commands.");
-const patch_task_id = id.optional().describe("Run on this proposal, not HEAD.");
-const propose = z.boolean().optional().describe("Make the files it changes a proposal.");
-
 export const jobOperations = {
   run_command: defineOperation({
     description:
@@ -21,17 +17,17 @@ export const jobOperations = {
       argv: profileSchema.shape.validation.element.shape.argv
         .optional()
         .describe('Any program, without network. For a shell: ["sh", "-c", …].'),
-      command: command.optional().describe("In place of argv: a name from the workspace's commands."),
+      command: id.optional().describe("In place of argv: a name from the workspace's commands."),
       paths: z.array(id).max(1000).optional().describe("For the command's {paths}."),
-      patch_task_id,
+      patch_task_id: id.optional().describe("Run on this proposal, not HEAD."),
       at,
-      propose,
+      propose: z.boolean().optional().describe("Make the files it changes a proposal."),
       fresh: z.boolean().optional().describe("Drop ignored files, and prepare again."),
       wait_seconds: waitSeconds,
     },
     output: commandResultSchema,
     async run(context, { workspace_id, wait_seconds, ...request }) {
-      const { task_id } = await startCommand(context, workspace_id, request, { is_command: true });
+      const task_id = await startCommand(context, workspace_id, request);
       return commandResult(context, await awaitTask(context, task_id, wait_seconds));
     },
   }),
@@ -43,14 +39,5 @@ export const jobOperations = {
     output: commandResultSchema,
     run: async (context, { task_id, wait_seconds }) =>
       commandResult(context, await awaitTask(context, task_id, wait_seconds)),
-  }),
-  start_job: defineOperation({
-    description:
-      "Start one of the workspace's named commands without waiting. task_result gives its status and log.",
-    effect: "runs",
-    principal: "model",
-    input: { workspace_id: id, command, patch_task_id, propose },
-    output: z.object({ task_id: z.string(), base_head: z.string().nullable() }),
-    run: (context, { workspace_id, ...request }) => startCommand(context, workspace_id, request, {}),
   }),
 };

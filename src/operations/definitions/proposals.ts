@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { PatchgateError } from "../../base/errors.ts";
 import { MAX_PATCH_FILES } from "../../base/limits.ts";
-import { startProfileTrial } from "../../commands/profile-trial.ts";
 import { editSchema, type Edit } from "../../patch/edits.ts";
 import { diffFromText, type PatchSource } from "../../patch/intake.ts";
 import { keepPart } from "../../changes/proposals/keep.ts";
@@ -9,6 +8,7 @@ import { rebaseProposal } from "../../changes/proposals/rebase.ts";
 import { submitPatch } from "../../changes/proposals/submit.ts";
 import { newProposalSchema } from "../../changes/proposals/summary.ts";
 import { validateProposal, validationResultSchema } from "../../changes/proposals/validate.ts";
+import { headValidationSchema, validateHead } from "../../changes/proposals/validate-head.ts";
 import { allowedPaths, at, id, waitSeconds } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 
@@ -100,13 +100,14 @@ export const proposalOperations = {
     output: newProposalSchema,
     run: (context, input) => keepPart(context, input.patch_task_id, input.without),
   }),
-  try_profile: defineOperation({
+  validate_head: defineOperation({
     description: "Run the workspace's validation profile on HEAD, to see whether the profile works.",
     effect: "runs",
     principal: "model",
-    input: { workspace_id: id },
-    output: z.object({ task_id: z.string(), base_head: z.string().nullable() }),
-    run: (context, { workspace_id }) => startProfileTrial(context, workspace_id),
+    input: { workspace_id: id, rerun: z.boolean().optional(), wait_seconds: waitSeconds },
+    output: headValidationSchema,
+    run: (context, { workspace_id, rerun, wait_seconds }) =>
+      validateHead(context, workspace_id, { rerun, waitSeconds: wait_seconds }),
   }),
 };
 

@@ -1,7 +1,6 @@
 import { text } from "node:stream/consumers";
 import { holdImage } from "../../sandbox/container/image.ts";
 import { runCommandJob } from "../../commands/run.ts";
-import { runProfileTrial } from "../../commands/profile-trial.ts";
 import { currentProcess } from "../../base/process/identity.ts";
 import { runValidation } from "../../changes/proposals/validation-run.ts";
 import { hostRun, type HostedRun } from "../../runs/host.ts";
@@ -22,8 +21,6 @@ async function handle(hosted: HostedRun, run: Run): Promise<void> {
       return runValidation(hosted, run.spec);
     case "executor":
       return (await import("../../agents/supervision/run.ts")).runAgentTask(hosted, run.spec);
-    case "job":
-      return runProfileTrial(hosted, run.spec);
     case "command":
       return runCommandJob(hosted, run.spec);
   }

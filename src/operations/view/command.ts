@@ -48,7 +48,7 @@ export type CommandResult = z.infer<typeof commandResultSchema>;
 
 export function commandFacts(db: Database, task: Task): CommandFacts | undefined {
   const run = drivingRun(db, task.id);
-  if (task.kind !== "job" || run?.kind !== "command") return undefined;
+  if (task.kind !== "job" || !run) return undefined;
   const { output_from, failed_preparation, left_out, notes } = task.data;
   if (!hasEnded(run)) return { notes, output_from };
   const { reason, detail, failures, failures_omitted, steps, total_duration_ms, sandboxed } = reportOf(run);

@@ -1,13 +1,12 @@
 import { logSince } from "../../base/log-position.ts";
-import { findOutline } from "../../base/db/proposals.ts";
 import { drivingRun } from "../../base/db/runs.ts";
 import { type Task, findTask, isActive } from "../../base/db/tasks.ts";
 import { readLog } from "../../base/process/log.ts";
 import { type EnteredTask, enterTask } from "../../changes/proposals/enter.ts";
 import { logFile } from "../../runs/start.ts";
 import { waitFor } from "../../runs/wait.ts";
-import { validationsOf } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
+import { validationsOfTask } from "./task-validations.ts";
 
 const PROGRESS_CHARS = 200;
 
@@ -50,10 +49,9 @@ export function ownLog({ db, stateDir }: Context, task: Task): string {
   return run ? readLog(logFile(stateDir, run.id)) : "";
 }
 
-/** The log of the task's own run, then that of its proposal's newest validation. */
+/** The log of the task's own run, then that of its newest validation. */
 export function logOf(context: Context, { workspace, task }: EnteredTask): string {
   const { db, stateDir } = context;
-  const proposal = findOutline(db, task.id);
-  const validation = proposal && validationsOf(db, workspace, proposal)?.latest;
+  const validation = validationsOfTask(db, { workspace, task })?.latest;
   return ownLog(context, task) + (validation ? readLog(logFile(stateDir, validation.id)) : "");
 }

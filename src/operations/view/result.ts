@@ -11,7 +11,6 @@ import type { EnteredTask } from "../../changes/proposals/enter.ts";
 import { proposalSummarySchema } from "../../changes/proposals/summary.ts";
 import { redactPatch } from "../../reading/redacted-diff.ts";
 import { REDACTION_NOTE } from "../../reading/text.ts";
-import { reportSchema } from "../../base/schemas/report.ts";
 import { validationSchema } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { actionSchema } from "./actions.ts";
@@ -22,10 +21,6 @@ import { type TaskView, taskViewSchema, viewTask } from "./task.ts";
 
 export const VIEWS = ["result", "log", "files", "answer", "evidence", "comments"] as const;
 
-const jobSummarySchema = reportSchema
-  .pick({ status: true, reason: true, detail: true, total_duration_ms: true, sandboxed: true })
-  .extend({ command: z.string(), last_step: z.string().optional(), exit_code: z.number().optional() });
-
 export const taskResultSchema = z.object({
   task_id: z.string(),
   state: z.enum(TASK_STATES),
@@ -33,7 +28,6 @@ export const taskResultSchema = z.object({
   progress: z.string().optional(),
   proposal_state: z.enum(PROPOSAL_STATES).optional(),
   error: errorBodySchema.optional(),
-  job: jobSummarySchema.optional(),
   command: taskViewSchema.shape.command,
   /** With a query, the number of the log's lines that hold it. */
   matches: z.number().optional(),
@@ -54,11 +48,11 @@ export const taskResultSchema = z.object({
   ...committedSchema.partial().shape,
   ...proposalSummarySchema.partial().shape,
   actions: z.array(actionSchema).optional(),
-  /** The log of a job whose `output` is its proposal's diff. */
+  /** The log of a command whose `output` is its proposal's diff. */
   log: z.string().optional(),
   /** Present when likely secrets in the diff were masked. */
   redacted: z.string().optional(),
-  /** A proposal's diff, a job's log or an agent's accepted answer. */
+  /** A proposal's diff, a command's log or an agent's accepted answer. */
   output: z.string().optional(),
   review_output: z.string().optional(),
   partial_output: z.string().optional(),
@@ -79,7 +73,7 @@ export async function taskResult(
     const { text, matches } = searchLog(logOf(context, entered), query);
     return { ...heading, matches, output: text };
   }
-  if (part === "log") return { ...heading, job: summarizeJob(view), output: logOf(context, entered) };
+  if (part === "log") return { ...heading, command: view.command, output: logOf(context, entered) };
   if (part === "files")
     return { ...heading, files: proposal?.files ?? [], uncommitted: proposal?.uncommitted };
   if (part === "evidence") return { ...heading, evidence: agent?.evidence ?? [] };
@@ -110,9 +104,8 @@ function factsOf(view: TaskView): Partial<TaskResult> {
   const { kind, proposal, answer } = view;
   return {
     error: view.error ?? undefined,
-    job: summarizeJob(view),
     command: view.command,
-    validation: proposal?.validation,
+    validation: proposal?.validation ?? view.validation,
     latest_attempt: proposal?.latest_attempt,
     rejection:
       answer?.outcome === "rejected" ? { action: answer.action, comment: answer.comment } : undefined,
@@ -168,12 +161,4 @@ function agentFacts(view: TaskView): Partial<TaskResult> {
 
 function ifAny<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
-}
-
-function summarizeJob({ job, title }: TaskView): TaskResult["job"] {
-  if (!job) return undefined;
-  const { status, reason, detail, steps, total_duration_ms, sandboxed } = job;
-  const last = steps.at(-1);
-  const outcome = { command: title, status, reason, detail: status === "PASS" ? undefined : detail };
-  return { ...outcome, last_step: last?.name, exit_code: last?.exit_code, total_duration_ms, sandboxed };
 }

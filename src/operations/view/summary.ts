@@ -7,8 +7,9 @@ import type { Run } from "../../base/db/runs.ts";
 import { type TaskFilter, searchTasks } from "../../base/db/task-search.ts";
 import { TASK_KINDS, TASK_STATES, type Task, childrenOf, findTask } from "../../base/db/tasks.ts";
 import type { EnteredTask } from "../../changes/proposals/enter.ts";
-import { type Validations, validationsOf, verdictOf, verdictSchema } from "../../validation/verdict.ts";
+import { type Validations, verdictOf, verdictSchema } from "../../validation/verdict.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
+import { validationsOfTask } from "./task-validations.ts";
 
 export const taskSummarySchema = z.object({
   task_id: z.string(),
@@ -38,7 +39,7 @@ const LINEAGE_REACH = 12;
 /** A task as a row of a list. It reads neither the repository nor the proposal's files. */
 export function summarizeTask(db: Database, workspace: Workspace, task: Task): TaskSummary {
   const proposal = findOutline(db, task.id);
-  const validations = proposal && validationsOf(db, workspace, proposal);
+  const validations = validationsOfTask(db, { workspace, task });
   const attempt = laterAttempt(validations);
   const children = childrenOf(db, task.id, LISTED_CHILDREN).map(({ id }) => id);
   return {

@@ -13,7 +13,6 @@ import {
   findOutline,
   findProposal,
 } from "../../base/db/proposals.ts";
-import { drivingRun } from "../../base/db/runs.ts";
 import { TASK_KINDS, TASK_STATES, findTask, isActive, isAgentTask } from "../../base/db/tasks.ts";
 import { openRepository } from "../../base/git/repository.ts";
 import type { EnteredTask } from "../../changes/proposals/enter.ts";
@@ -21,10 +20,8 @@ import { readOnlyError } from "../../changes/proposals/gates.ts";
 import { proposalSummarySchema, summarizeProposal } from "../../changes/proposals/summary.ts";
 import { subjectOf } from "../../changes/proposals/titles.ts";
 import { refinementOf } from "../../agents/supervision/address-comments.ts";
-import { reportSchema } from "../../base/schemas/report.ts";
 import {
   describeRun,
-  reportOf,
   validationSchema,
   validationsOf,
   verdictOf,
@@ -49,6 +46,7 @@ import {
   viewRequest,
 } from "./requests.ts";
 import { laterAttempt } from "./summary.ts";
+import { validationsOfTask } from "./task-validations.ts";
 
 const proposalViewSchema = proposalSummarySchema.omit({ base_head: true }).extend({
   state: z.enum(PROPOSAL_STATES),
@@ -92,9 +90,9 @@ export const taskViewSchema = z.object({
   /** The last line of the log, while the task runs. */
   progress: z.string().optional(),
   agent: agentViewSchema.optional(),
-  job: reportSchema.optional(),
-  /** Of a job that runs one program. `is_awaited` when it was started by a caller who waits for its output. */
-  command: commandFactsSchema.extend({ is_awaited: z.boolean() }).optional(),
+  command: commandFactsSchema.optional(),
+  /** Of a task that validates HEAD. */
+  validation: validationSchema.optional(),
   proposal: proposalViewSchema.optional(),
   comments: z.array(commentSchema),
   /** Those that wait for an answer. */
@@ -130,6 +128,7 @@ export async function viewTask(
   const { id, kind, state, title, parent_id, created_at, error, root } = task;
   const proposal = findProposal(db, id);
   const shown = proposal && viewProposal(db, { workspace, task }, proposal, head);
+  const onHead = kind === "validation" ? validationsOfTask(db, { workspace, task })?.current : undefined;
   const answer = standingAnswer(db, id);
   const situation = {
     workspace,
@@ -144,12 +143,10 @@ export async function viewTask(
     hasCommentsToSend: openAmong(comments).length > 0 && !refinementOf(db, id),
     hasStandingFail: shown?.standing_fail !== undefined,
     isRejected: answer?.outcome === "rejected",
-    verdict: shown?.verdict,
+    verdict: onHead ? verdictOf(onHead) : shown?.verdict,
     hasProfile: shown?.planned_steps !== undefined,
   };
   const obstacles = obstaclesOf(context, situation);
-  const job = kind === "job" && !isActive(task) ? drivingRun(db, id) : undefined;
-  const command = commandFacts(db, task);
   return {
     id,
     kind,
@@ -164,8 +161,8 @@ export async function viewTask(
     read_only: "message" in repository ? repository : whyReadOnly(context, workspace),
     progress: isActive(task) ? progressOf(context, task) : undefined,
     agent: isAgentTask(task) ? viewAgent(db, task) : undefined,
-    job: job && reportOf(job),
-    command: command && { ...command, is_awaited: task.kind === "job" && task.data.is_command === true },
+    command: commandFacts(db, task),
+    validation: onHead && describeRun(db, onHead),
     proposal: shown && { ...shown, edited: situation.applied?.edited },
     comments,
     requests: pendingRequests(db).filter(({ task_id }) => task_id === id),

@@ -55,7 +55,9 @@ test("the page follows a validation's log by position, and stops it", async () =
 test("a command's row in the inbox has its exit code", async () => {
   const commands = { fail: [process.execPath, "-e", "process.exit(3)"] };
   const { page, call, result } = openBoth(createRepo(), { commands, sandbox: "off" });
-  await result((await call("start_job", { workspace_id: "app", command: "fail" })).task_id);
+  await result(
+    (await call("run_command", { workspace_id: "app", command: "fail", wait_seconds: 0 })).task_id,
+  );
   expect((await page.read("inbox")).tasks).toMatchObject([{ state: "completed", exit_code: 3 }]);
 });
 

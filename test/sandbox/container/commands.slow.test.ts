@@ -155,7 +155,11 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
       {},
       { commands: { train: sh("trap '' TERM; seq 200000; echo epoch; sleep 600") } },
     );
-    const { task_id } = await gate.call("start_job", { workspace_id: "app", command: "train" });
+    const { task_id } = await gate.call("run_command", {
+      workspace_id: "app",
+      command: "train",
+      wait_seconds: 0,
+    });
     const progress = async () => (await gate.call("task_result", { task_id, wait_seconds: 0 })).progress;
     await expect.poll(progress, { timeout: 60_000 }).toBe("epoch");
     const names = engine.containers();

@@ -12,7 +12,11 @@ describe.skipIf(lacksEngine)("what is left on the engine", { timeout: 300_000 },
 
   async function startJob(container, network = false) {
     const gate = openContained({}, { container, commands: { wait: { argv: sh(FOREVER), network } } });
-    const { task_id } = await gate.call("start_job", { workspace_id: "app", command: "wait" });
+    const { task_id } = await gate.call("run_command", {
+      workspace_id: "app",
+      command: "wait",
+      wait_seconds: 0,
+    });
     const progress = async () => (await gate.call("task_result", { task_id, wait_seconds: 0 })).progress;
     await expect.poll(progress, EVENTUALLY).toBe("started");
     return { ...gate, task_id };
@@ -38,7 +42,7 @@ describe.skipIf(lacksEngine)("what is left on the engine", { timeout: 300_000 },
       for (const { db } of killed) process.kill(pidOf(unfinishedRuns(db)[0].runner), "SIGKILL");
       const lost = { status: "INCOMPLETE", reason: "connection_lost" };
       expect(await validating.validate(id)).toMatchObject(lost);
-      expect((await cutOff.result(cutOff.task_id)).job).toMatchObject(lost);
+      expect(await cutOff.result(cutOff.task_id)).toMatchObject({ reason: lost.reason });
       // No call reaches the killed runners' state directories, so the containers end by themselves.
       await expect.poll(() => [...engine.containers(), ...engine.volumes()], EVENTUALLY).toEqual([]);
     } finally {

@@ -39,7 +39,7 @@ test("an inspection shows what the agent was seen to do, and a job its result an
   ]);
   await page.getByLabel("Audit").getByRole("listitem").first().waitFor();
 
-  await gate.call("start_job", { workspace_id: "app", command: "count" });
+  await gate.call("run_command", { workspace_id: "app", command: "count", wait_seconds: 0 });
   await page.getByRole("link", { name: "count" }).click();
   await see(page.getByLabel("Command").locator("header"), "exit 0");
   await see(page.getByRole("log"), "42 apples");

@@ -16,6 +16,7 @@ const KINDS: Record<TaskDetail["kind"], string> = {
   refine: "refined",
   run_task: "asked",
   job: "started",
+  validation: "started",
 };
 
 export function Heading({ task, held }: { task: TaskDetail; held: boolean }): JSX.Element {

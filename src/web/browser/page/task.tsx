@@ -13,10 +13,10 @@ import { actionOf } from "./command.ts";
 import { CommentsPanel } from "./comments/panel.tsx";
 import { adoptDrafts } from "./drafts.ts";
 import { Heading } from "./heading.tsx";
-import { JobPanel } from "./job.tsx";
 import { Notices } from "./notices.tsx";
 import { RefusalNotice } from "./refusal.tsx";
 import { TaskRequests } from "./requests/requests.tsx";
+import { CommandPanel, HeadValidationPanel } from "./run-panels.tsx";
 import { ValidationPanel } from "./validation.tsx";
 
 const KEEP_ALL: Selection = new Map();
@@ -29,7 +29,7 @@ export function TaskPage({ id }: { id: string }): JSX.Element | null {
   const selection = actionOf(task, "keep") ? unticked : KEEP_ALL;
   // A write takes the whole proposal, which is not what a reader means who has unticked a part of it.
   const held = selection.size > 0;
-  const { proposal, agent, kind, state } = task;
+  const { proposal, agent, state } = task;
   const answered = agent && (state === "completed" || state === "waiting_for_supervisor_review");
   return (
     <>
@@ -39,7 +39,8 @@ export function TaskPage({ id }: { id: string }): JSX.Element | null {
       {task.error && <RefusalNotice error={task.error} />}
       {proposal && <Notices task={task} proposal={proposal} />}
       {agent && <AgentPanel task={task} agent={agent} />}
-      {kind === "job" && <JobPanel task={task} />}
+      {task.command && <CommandPanel task={task} command={task.command} />}
+      {task.validation && <HeadValidationPanel id={task.id} validation={task.validation} />}
       {proposal ? (
         <ProposalBody {...{ task, proposal, selection, onSelect }} />
       ) : (

@@ -24,14 +24,14 @@ const LOOKS: Record<string, [Tone, IconName?]> = {
   waiting_for_supervisor_review: ["info"],
 };
 
-/** A job is completed whatever its exit code is, so it must not look like a success. */
+/** A command or a validation is completed whatever its outcome is, so that must not look like a success. */
 export function workState({ kind, state }: Pick<TaskSummary, "kind" | "state">): string {
-  return kind === "job" && state === "completed" ? "ran" : state;
+  return (kind === "job" || kind === "validation") && state === "completed" ? "ran" : state;
 }
 
 /** The one sign for a task in a list. */
 export function TaskIcon({ task }: { task: TaskSummary }): JSX.Element {
-  return <StateIcon state={task.proposal_state ? (task.verdict ?? "not validated") : workState(task)} />;
+  return <StateIcon state={task.verdict ?? (task.proposal_state ? "not validated" : workState(task))} />;
 }
 
 /** A state or a verdict, in its colour. */

@@ -19,22 +19,22 @@ const commands = {
 async function openJobs(policy = {}) {
   const gate = withAgentCalls(createSite(undefined, { commands, ...policy }).open());
   const start = async (command, extra = {}) =>
-    (await gate.call("start_job", { workspace_id: "app", command, ...extra })).task_id;
+    (await gate.call("run_command", { workspace_id: "app", command, ...extra, wait_seconds: 0 })).task_id;
   return { ...gate, start, job: async (command, extra?) => gate.result(await start(command, extra)) };
 }
 
-test("a job runs on HEAD or on a proposal, and gives its exit status and log", async () => {
+test("a command runs on HEAD or on a proposal, and gives its exit status and log", async () => {
   const gate = await openJobs();
   gate.repo.write({ "f.txt": "uncommitted\n" });
   expect(await gate.job("show")).toMatchObject({
-    state: "completed",
-    job: { command: "show", status: "FAIL", exit_code: 4 },
+    ready: true,
+    exit_code: 4,
     output: expect.stringContaining("a\nb\nc\n"),
   });
   expect((await gate.job("show", { patch_task_id: await gate.submit() })).output).toContain("a\nB\nc\n");
 });
 
-test("what a job changes becomes a proposal only on request, and under the same policy", async () => {
+test("what a command changes becomes a proposal only on request, and under the same policy", async () => {
   const gate = await openJobs();
   const before = gate.repo.fingerprint();
   const [plain, idle, breach, proposed] = await Promise.all([
@@ -42,18 +42,18 @@ test("what a job changes becomes a proposal only on request, and under the same 
     ...["nothing", "clean", "format"].map((command) => gate.job(command, { propose: true })),
   ]);
   for (const result of [plain, idle])
-    expect([result.job.status, result.proposal_state]).toEqual(["PASS", undefined]);
-  expect([breach.job.status, breach.proposal_state]).toEqual(["PASS", undefined]);
+    expect([result.exit_code, result.proposal_state]).toEqual([0, undefined]);
+  expect([breach.exit_code, breach.proposal_state]).toEqual([0, undefined]);
   expect(gate.repo.fingerprint()).toEqual(before);
   await gate.apply(proposed.task_id);
   expect(gate.repo.read("f.txt")).toBe("A\nB\nC\n");
 });
 
-test("a running job's log can be followed, and the job cancelled", async () => {
+test("a running command's log can be followed, and the command cancelled", async () => {
   const gate = await openJobs();
   const task_id = await gate.start("train");
   await gate.logged(task_id, "epoch 1");
-  const page = await gate.call("task_result", { task_id, wait_seconds: 0 });
+  const page = await gate.call("task_result", { task_id, view: "log", wait_seconds: 0 });
   expect(page).toMatchObject({ ready: false, progress: "epoch 1", next_offset: page.output.length });
 
   expect((await gate.refusal("control_task", { task_id, action: "steer", instruction: "x" })).code).toBe(
@@ -67,29 +67,27 @@ test("a running job's log can be followed, and the job cancelled", async () => {
 test("only the owner's names are commands", async () => {
   const gate = await openJobs();
   for (const extra of [{ command: "constructor" }, { command: "show", argv: ["id"] }]) {
-    expect((await gate.refusal("start_job", { workspace_id: "app", ...extra })).code).toBe(
+    expect((await gate.refusal("run_command", { workspace_id: "app", ...extra })).code).toBe(
       "INVALID_ARGUMENT",
     );
   }
 });
 
-sandboxTest("a job is sandboxed, follows the profile's preparation and has a deadline", async () => {
+sandboxTest("a command is sandboxed, follows the profile's preparation and has a deadline", async () => {
   const preparation = [{ name: "install", argv: node(`console.log("prepared", 1)`) }];
   const gate = await openJobs({ validation: { ...nodeProfile(""), preparation }, job_timeout_seconds: 2 });
-  const { job, output } = await gate.job("train");
-  expect(job).toMatchObject({
-    status: "INCOMPLETE",
-    reason: expect.stringContaining("timeout"),
-    sandboxed: true,
-  });
+  const ended = await gate.job("train");
+  expect(ended).toMatchObject({ reason: expect.stringContaining("timeout"), sandboxed: true });
+  const { output } = await gate.result(ended.task_id, { view: "log" });
   expect(output).toContain("==> install");
 });
 
-test("a job that is followed by its offsets ends with its whole diff, and a long log moves on without one", async () => {
+test("a long log is followed with or without offsets, and a proposal is then paged as any other", async () => {
   const go = join(scratch(), "go");
   const script = `seq 20000; until [ -e "$0" ]; do sleep 0.1; done; seq 9000 > new.txt; echo last line; exit 3`;
   const gate = await openJobs({ commands: { long: ["sh", "-c", script, go] }, sandbox: "off" });
-  const poll = (task_id, offset?) => gate.call("task_result", { task_id, offset, wait_seconds: 0 });
+  const poll = (task_id, offset?) =>
+    gate.call("task_result", { task_id, view: "log", offset, wait_seconds: 0 });
   const [proposing, plain] = [await gate.start("long", { propose: true }), await gate.start("long")];
   for (const id of [proposing, plain]) await until(async () => (await poll(id, 0)).progress === "20000");
   const [first, second] = [await poll(plain, 0), await poll(plain)];
@@ -97,18 +95,19 @@ test("a job that is followed by its offsets ends with its whole diff, and a long
 
   writeFileSync(go, "");
   await Promise.all([gate.result(proposing), gate.result(plain)]);
-  const follow = async (id) => {
-    const pages = [await poll(id, first.next_offset)];
-    while (pages.at(-1).next_offset) pages.push(await poll(id, pages.at(-1).next_offset));
+  const follow = async (id, extra) => {
+    const pages = [await gate.result(id, extra)];
+    while (pages.at(-1).next_offset)
+      pages.push(await gate.result(id, { ...extra, offset: pages.at(-1).next_offset }));
     return pages;
   };
-  const pages = await follow(proposing);
-  expect(pages[0].log).toContain("last line");
+  const pages = await follow(proposing, {});
+  expect(pages[0]).toMatchObject({ exit_code: 3, log: expect.stringContaining("last line") });
   expect(pages.map(({ output }) => output).join("")).toBe(
     (await gate.cli(["show", proposing, "--patch"])).stdout,
   );
-  expect((await follow(plain)).at(-1)).toMatchObject({
-    job: { status: "FAIL" },
+  expect((await follow(plain, { view: "log", offset: first.next_offset })).at(-1)).toMatchObject({
+    exit_code: 3,
     output: expect.stringContaining("last line"),
   });
 });

@@ -1,0 +1,54 @@
+import { randomUUID } from "node:crypto";
+import * as z from "zod";
+import { insertTask } from "../../base/db/tasks.ts";
+import { PatchgateError } from "../../base/errors.ts";
+import { ownerStep } from "../../base/next-step.ts";
+import { startRun } from "../../runs/start.ts";
+import { awaitRun } from "../../runs/wait.ts";
+import { validationKey } from "../../validation/key.ts";
+import { describeRun, validationSchema } from "../../validation/verdict.ts";
+import type { Context } from "../../workspaces/context.ts";
+import { storeOf } from "../../workspaces/private-store.ts";
+import { currentProfile } from "../../workspaces/profiles.ts";
+import { enterWorkspace, requireCommit } from "./enter.ts";
+
+export const headValidationSchema = validationSchema.and(
+  z.object({ task_id: z.string(), base_head: z.string() }),
+);
+
+/**
+ * Validates HEAD itself, so that the owner learns whether the profile works. It always starts a run, in a task of its
+ * own that holds the log. The verdict is stored like any other, and answers for the base of a later proposal.
+ */
+export async function validateHead(
+  context: Context,
+  workspaceId: string,
+  { waitSeconds, rerun = false }: { waitSeconds?: number; rerun?: boolean },
+): Promise<z.infer<typeof headValidationSchema>> {
+  const { db, call } = context;
+  const workspace = await enterWorkspace(context, workspaceId);
+  const current = currentProfile(db, workspace);
+  if (!current) {
+    throw new PatchgateError(
+      "WORKSPACE_PRECONDITION_FAILED",
+      `${workspace.id} has no validation profile.`,
+      ownerStep("patchgate init", "have one proposed"),
+    );
+  }
+  const { profile, source } = current;
+  const commit = requireCommit(workspace, (await storeOf(context, workspace)).repository.head);
+  const key = validationKey(db.stateDir, workspace, commit, profile);
+  const sandbox_required = source === "chat" && !workspace.allow_write;
+  const spec = { commit, base: null, profile, sandbox_required, rerun };
+  const task_id = randomUUID();
+  const started = db.transaction(() => {
+    const title = "Validate HEAD";
+    insertTask(db, { id: task_id, root: workspace.root, kind: "validation", state: "completed", title });
+    return startRun(context, workspace, { kind: "validation", task_id, key, spec });
+  });
+  call.taskId = task_id;
+  const run = await awaitRun(context, started, waitSeconds, ({ progress, state }) =>
+    call.onProgress?.(progress?.current_step ?? (state === "queued" ? "queued" : "worktree")),
+  );
+  return { ...describeRun(db, run), task_id, base_head: commit };
+}
