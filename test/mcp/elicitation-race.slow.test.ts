@@ -26,7 +26,11 @@ async function openRace(sdk) {
     });
     await until(() => dialogs.length > 0);
     const request = pendingApprovals(site.db).find(({ task_id }) => task_id === id)?.id;
-    const onPage = (answer) => page.send({ name: "answer", id: request, answer, comment: "On the page" });
+    const onPage = (answer) =>
+      page.send(answer === "approved" ? "approve_request" : "reject_request", {
+        request_id: request,
+        comment: "On the page",
+      });
     const played = await play({ id, file, request, onPage, inDialog: dialogs.pop() });
     const result = await call;
     const { proposal, request_history, answer } = await page.read("task", id);
@@ -59,13 +63,13 @@ test.each(SDKS)(
     expect(opposed.answer?.outcome).toBe(opposed.isWritten ? undefined : "rejected");
 
     const applied = await race(async ({ id, inDialog }) => {
-      await page.send({ name: "apply", id, confirmation: "APPLY" });
+      await page.send("apply_controlled_patch", { patch_task_id: id, confirmation: "APPLY" });
       inDialog(REJECT);
     });
     expect([applied.isWritten, applied.answer]).toEqual([true, undefined]);
 
     const part = await race(async ({ id, file, inDialog }) => {
-      const kept = await page.send({ name: "keep", id, without: [{ path: file }] });
+      const kept = await page.send("keep_part", { patch_task_id: id, without: [{ path: file }] });
       inDialog(APPROVE);
       return kept;
     });

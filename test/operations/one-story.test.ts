@@ -65,7 +65,10 @@ test("the tools, the API, the terminal, the page and the audit tell one story", 
   const open = ["validate", "revise", "discard"];
   const passed = ["validate", "revise", "apply", "commit_to_branch", "discard"];
   await gate.expectStory(id, { actions: open });
-  const refusal = await gate.page.send({ name: "apply", id, confirmation: "APPLY" });
+  const refusal = await gate.page.send("apply_controlled_patch", {
+    patch_task_id: id,
+    confirmation: "APPLY",
+  });
   expect(refusal.error.hint).toBe("Use Validate to get its verdict.");
   expect((await gate.refusedApply(id)).hint).toBe(
     `Call validate_controlled_patch with patch_task_id "${id}" to get its verdict.`,
@@ -85,7 +88,7 @@ test("the tools, the API, the terminal, the page and the audit tell one story", 
   await gate.expectStory(id, { verdict: "PASS", attempt: "INCOMPLETE", actions: passed });
 
   gate.setMode("hang");
-  await gate.page.send({ name: "validate", id, rerun: true });
+  await gate.page.send("validate_controlled_patch", { patch_task_id: id, wait_seconds: 0, rerun: true });
   await gate.expectStory(id, { verdict: "running", actions: ["interrupt", ...open] });
   expect((await gate.call("workspace_snapshot", { workspace_id: "app" })).running_tasks).toMatchObject([
     { task_id: id },

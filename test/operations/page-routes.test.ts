@@ -12,7 +12,7 @@ test("since its parent, a proposal shows nobody else's commit", async () => {
   const sinceParent = async (id) => changedLines(await page.read("changes-since-parent", id));
   const first = await gate.propose({ "f.txt": numbered(30, { 5: "five\n" }) });
   repo.commit({ "f.txt": numbered(30, { 25: "theirs\n" }) });
-  const rebased = (await page.send("rebase", first)).task_id;
+  const rebased = (await page.send("rebase_controlled_patch", { patch_task_id: first })).task_id;
   expect(await sinceParent(rebased)).toEqual([]);
 
   const child = await gate.propose(
@@ -24,7 +24,9 @@ test("since its parent, a proposal shows nobody else's commit", async () => {
   await commit(rebased);
   const theirs = { 5: "five\n", 15: "more\n", 25: "theirs\n" };
   repo.commit({ "f.txt": numbered(30, theirs) });
-  expect(await sinceParent((await page.send("rebase", child)).task_id)).toEqual([]);
+  expect(
+    await sinceParent((await page.send("rebase_controlled_patch", { patch_task_id: child })).task_id),
+  ).toEqual([]);
   const next = await gate.propose(
     { "f.txt": numbered(30, { ...theirs, 1: "one\n" }) },
     { parent_task_id: rebased },
@@ -44,7 +46,7 @@ test("an applied proposal that was edited can take in the edits, or be closed", 
   expect(obstacles.commit.hint).toContain("Use Take in my edits");
   expect(actions.map(({ name }) => name)).toEqual(expect.arrayContaining(["take_in", "discard"]));
 
-  const { task_id } = await page.send("rebase", id, { at: "work_tree" });
+  const { task_id } = await page.send("rebase_controlled_patch", { patch_task_id: id, at: "work_tree" });
   await page.write("commit", task_id, { message: "Both", include_uncommitted: true });
   expect(repo.git("show", "HEAD:f.txt")).toBe("a\nB\nc\nmine");
 
@@ -52,7 +54,9 @@ test("an applied proposal that was edited can take in the edits, or be closed", 
   await apply(other);
   repo.commit({ "g.txt": "by hand\n" });
   expect(await page.actions(other)).toContain("discard");
-  expect(await page.send("discard", other)).toMatchObject({ proposal_state: "discarded" });
+  expect(await page.send("control_task", { task_id: other, action: "discard" })).toMatchObject({
+    proposal_state: "discarded",
+  });
 });
 
 test("a branch commit's approval shows the diff and the branch, and the owner's part apart", async () => {
@@ -99,6 +103,6 @@ test("the page reads any file of the proposal's tree but a protected one, and it
     ["gone", "x"],
     ["gone", ""],
   ])
-    await gate.page.send("save_draft", id, { key, text });
+    await gate.page.send("save_draft", { task_id: id, key, text });
   expect((await openPage(gate).read("task", id)).drafts).toEqual({ message: "Typed" });
 });

@@ -1,13 +1,42 @@
-import type * as z from "zod";
-import { PatchgateError } from "../../base/errors.ts";
-import { describeIssues } from "../../base/issues.ts";
 import { logSince } from "../../base/log-position.ts";
-import { callOperation } from "../../operations/call.ts";
+import { type OperationInput, type OperationResult, callOperation } from "../../operations/call.ts";
 import type { Engine } from "../../operations/engine.ts";
-import { commandSchema, runCommand, type PageCall } from "./commands.ts";
+import type { OperationName } from "../../operations/index.ts";
 import { toDetail } from "./detail.ts";
 
 const LIVE_LOG_CHARS = 64 * 1024;
+
+/** The operations that a click may call, each by a POST of its arguments to `/api/OPERATION`. */
+const PAGE_OPERATIONS = [
+  "validate_controlled_patch",
+  "rebase_controlled_patch",
+  "apply_controlled_patch",
+  "commit_controlled_patch",
+  "revert_controlled_patch",
+  "control_task",
+  "keep_part",
+  "reject_proposal",
+  "approve_request",
+  "reject_request",
+  "add_comment",
+  "resolve_comment",
+  "delete_comment",
+  "address_comments",
+  "save_draft",
+] as const satisfies OperationName[];
+
+type PageOperation = (typeof PAGE_OPERATIONS)[number];
+
+/** An operation's name, beside its arguments. */
+export type PageCommand = {
+  [Name in PageOperation]: { operation: Name } & OperationInput<Name>;
+}[PageOperation];
+
+/** Calls an operation as the person who has the page open. */
+type PageCall = <Name extends OperationName>(
+  name: Name,
+  args: OperationInput<Name>,
+) => Promise<OperationResult<Name>>;
 
 /** What the page can read, each at `/api/NAME?q=ARGUMENT`. The argument is an id, `ID:MORE`, or the inbox's search. */
 const READS = {
@@ -44,7 +73,11 @@ export async function answerApi(
 ): Promise<object | undefined> {
   const call: PageCall = (operation, args) =>
     callOperation(engine, { client: channel, person: channel }, operation, args);
-  if ("body" in request) return name === "command" ? runCommand(call, parseCommand(request.body)) : undefined;
+  if ("body" in request) {
+    const operation = PAGE_OPERATIONS.find((allowed) => allowed === name);
+    // The operation checks its own arguments.
+    return operation && call(operation, request.body as OperationInput<PageOperation>);
+  }
   return Object.hasOwn(READS, name) ? READS[name as keyof Reads](call, request.query) : undefined;
 }
 
@@ -60,11 +93,4 @@ async function readWholeLog(call: PageCall, task_id: string): Promise<string> {
 function endOf(log: string): string {
   if (log.length <= LIVE_LOG_CHARS) return log;
   return `[The whole log is shown when the run ends.]\n${log.slice(-LIVE_LOG_CHARS).toWellFormed()}`;
-}
-
-function parseCommand(body: unknown): z.infer<typeof commandSchema> {
-  const parsed = commandSchema.safeParse(body);
-  if (parsed.success) return parsed.data;
-  const message = `The request is wrong: ${describeIssues(parsed.error)}.`;
-  throw new PatchgateError("INVALID_ARGUMENT", message, "Correct it and try again.");
 }

@@ -52,7 +52,7 @@ test("a rejection after another tab's approval withdraws it, or says that it cam
   const { page, id, ask, apply } = await proposed();
   const { request_id } = await ask();
   await page.approve(request_id);
-  expect(await page.reject(request_id)).toEqual({ state: "rejected" });
+  expect(await page.reject(request_id)).toMatchObject({ status: "rejected" });
   expect((await ask()).status).toBe("rejected");
 
   const again = (await ask()).request_id;
@@ -71,7 +71,7 @@ test("a rejection does not claim to withdraw an approval that a running commit h
   await page.approve(request_id);
   const committing = commit(id, "Slow");
   await until(() => existsSync(repo.path("../begun")));
-  const answers = [await page.reject(request_id), await page.send("reject", id)];
+  const answers = [await page.reject(request_id), await page.send("reject_proposal", { patch_task_id: id })];
   repo.write({ "../go": "" });
   await committing;
   for (const { error } of answers) expect(error.message).toContain("is under way");
@@ -90,7 +90,7 @@ test("a request cannot be approved while HEAD has left its base", async () => {
   expect((await page.read("inbox")).tasks).toMatchObject([
     { base_moved: true, size: { files: 1, additions: 1, deletions: 1 } },
   ]);
-  await page.send("rebase", id);
+  await page.send("rebase_controlled_patch", { patch_task_id: id });
   expect(await page.statuses(id)).toEqual(["overtaken"]);
 });
 
@@ -130,8 +130,8 @@ test("a write under another configuration ends the approvals too", async () => {
 
 test("a rejection that nobody asked for answers the next request once, and ends with the proposal", async () => {
   const { page, id, ask, result } = await proposed();
-  await page.send("reject", id, { comment: "One." });
-  await page.send("reject", id, { comment: "Two." });
+  await page.send("reject_proposal", { patch_task_id: id, comment: "One." });
+  await page.send("reject_proposal", { patch_task_id: id, comment: "Two." });
   expect(await page.statuses(id)).toEqual([]);
   const suggested = (await page.read("task", id)).actions.filter((action) => action.suggested);
   expect(suggested.map(({ name }) => name)).toEqual(["show", "revise"]);

@@ -11,11 +11,16 @@ test("Send to agent gives the open comments to the agent that made the proposal"
   const id = await gate.generate();
   await gate.result(id);
   expect(await page.actions(id)).not.toContain("send_to_agent");
-  expect((await page.send("send_to_agent", id)).error.message).toContain("no open comment");
-  await page.send("comment", id, { body: "Spell it\nout", path: "f.txt", line: 2 });
+  expect((await page.send("address_comments", { patch_task_id: id })).error.message).toContain(
+    "no open comment",
+  );
+  await page.send("add_comment", { patch_task_id: id, body: "Spell it\nout", path: "f.txt", line: 2 });
   expect(await page.actions(id)).toContain("send_to_agent");
 
-  const { task_id, executor } = await page.send("send_to_agent", id, { instruction: "Be brief." });
+  const { task_id, executor } = await page.send("address_comments", {
+    patch_task_id: id,
+    change_request: "Be brief.",
+  });
   expect(executor).toBe("agent");
   expect((await gate.result(task_id)).output).toContain("+bee");
   expect((await gate.result(task_id, { view: "answer" })).output).toContain(
@@ -30,12 +35,12 @@ test("comments are not sent twice while an agent works on them", async () => {
   const gate = await withAgent(scripted(FOREVER));
   const page = openPage(gate);
   const id = await gate.submit();
-  await page.send("comment", id, { body: "Again" });
-  const send = () => page.send("send_to_agent", id, { executor: "agent" });
+  await page.send("add_comment", { patch_task_id: id, body: "Again" });
+  const send = () => page.send("address_comments", { patch_task_id: id, executor: "agent" });
   const { task_id } = await send();
   expect((await send()).error.message).toContain(task_id);
   expect(await page.actions(id)).not.toContain("send_to_agent");
-  await page.send("interrupt", task_id);
+  await page.send("control_task", { task_id: task_id, action: "interrupt" });
   expect(await page.actions(id)).toContain("send_to_agent");
 });
 
@@ -43,11 +48,13 @@ test("the page follows a validation's log by position, and stops it", async () =
   const validation = nodeProfile(`console.log("begun"); ${FOREVER}`);
   const { page, submit } = openBoth(createRepo(), { validation, sandbox: "off" });
   const id = await submit();
-  await page.send("validate", id, { rerun: false });
+  await page.send("validate_controlled_patch", { patch_task_id: id, wait_seconds: 0, rerun: false });
   await until(async () => /^begun$/m.test((await page.read("live-log", `${id}:0`)).text));
   const before = await page.read("live-log", `${id}:0`);
   expect(await page.actions(id)).toContain("interrupt");
-  expect((await page.send("interrupt", id)).validation).toMatchObject({ status: "INCOMPLETE" });
+  expect((await page.send("control_task", { task_id: id, action: "interrupt" })).validation).toMatchObject({
+    status: "INCOMPLETE",
+  });
   const after = await page.read("live-log", `${id}:${before.end}`);
   expect(before.text + after.text).toBe((await page.read("log", id)).text);
 });

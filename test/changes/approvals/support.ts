@@ -23,13 +23,14 @@ export function openPage(site, { unconfigured = false } = {}) {
     return JSON.parse(JSON.stringify(answer, hintReplacer(forPage)));
   };
   const read = (name, query = "") => api(name, { query });
-  const send = (name, id, rest = {}) => api("command", { body: { name, id, ...rest } });
+  const send = (operation, body) => api(operation, { body });
   return {
     read,
     send,
-    approve: (id) => send("answer", id, { answer: "approved" }),
-    reject: (id, comment?) => send("answer", id, { answer: "rejected", comment }),
-    write: (name, id, rest = {}) => send(name, id, { confirmation: name.toUpperCase(), ...rest }),
+    approve: (request_id) => send("approve_request", { request_id }),
+    reject: (request_id, comment?) => send("reject_request", { request_id, comment }),
+    write: (name, id, rest = {}) =>
+      send(`${name}_controlled_patch`, { patch_task_id: id, confirmation: name.toUpperCase(), ...rest }),
     statuses: async (id) =>
       (await read("task", id)).request_history.map(({ status, lapse }) => lapse ?? status),
     actions: async (id) => (await read("task", id)).actions.map(({ name }) => name),

@@ -38,7 +38,7 @@ test("each write waits for the person, and then acts", async () => {
 test("a rejection brings the comments, even if the checkout is dirty by then", async () => {
   const { page, id, meanwhile, repo } = await proposed();
   const { error } = await meanwhile("APPLY", async (request) => {
-    await page.send("comment", id, { body: "Lower case", path: "f.txt", line: 2 });
+    await page.send("add_comment", { patch_task_id: id, body: "Lower case", path: "f.txt", line: 2 });
     repo.write({ "f.txt": "mine\n" });
     await page.reject(request, "See above");
   });
@@ -52,7 +52,7 @@ test("a wait names the part that the person kept, and asks no more", async () =>
   const { page, id, meanwhile, db } = await proposed();
   let kept;
   const { error } = await meanwhile("APPLY", async () => {
-    kept = await page.send("keep", id, { without: [{ path: "g.txt" }] });
+    kept = await page.send("keep_part", { patch_task_id: id, without: [{ path: "g.txt" }] });
   });
   expect(error.details.successor).toBe(kept.task_id);
   expect(pendingApprovals(db)).toEqual([]);
@@ -60,7 +60,7 @@ test("a wait names the part that the person kept, and asks no more", async () =>
 
 test("a wait that runs out or is cancelled leaves the request waiting, and writes nothing", async () => {
   const { page, id, args, awaited, refusal, engine, repo } = await proposed();
-  await page.send("comment", id, { body: "Still reading" });
+  await page.send("add_comment", { patch_task_id: id, body: "Still reading" });
   expect((await refusal("apply_controlled_patch", args("APPLY", 0.05))).details).toMatchObject({
     status: "pending",
     comments: [{ body: "Still reading" }],

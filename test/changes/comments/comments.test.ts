@@ -8,7 +8,7 @@ const CHANGE = { 5: "five\n", 15: "fifteen\n", 25: "twenty-five\n" };
 async function proposed() {
   const gate = openBoth(createRepo({ "f.txt": numbered(30) }));
   const id = await gate.propose({ "f.txt": numbered(30, CHANGE), "g.txt": "g" });
-  const comment = (body, place = {}) => gate.page.send("comment", id, { body, ...place });
+  const comment = (body, place = {}) => gate.page.send("add_comment", { patch_task_id: id, body, ...place });
   const places = async (task) =>
     Object.fromEntries(
       (await gate.page.read("task", task)).comments.map(({ body, state, line, end_line }) => [
@@ -28,8 +28,8 @@ test("the model gets the open comments, in the task's result and in the snapshot
     { body: "Whole" },
   ];
   for (const { body, ...place } of open) await comment(body, place);
-  await page.send("resolve_comment", (await comment("Resolved")).id, { resolved: true });
-  await page.send("delete_comment", (await comment("Deleted")).id);
+  await page.send("resolve_comment", { comment_id: (await comment("Resolved")).id, resolved: true });
+  await page.send("delete_comment", { comment_id: (await comment("Deleted")).id });
 
   expect((await result(id)).comments).toEqual(open);
   expect((await call("workspace_snapshot", { workspace_id: "app" })).open_proposals[0].comments).toEqual(
@@ -53,7 +53,7 @@ test("a comment with no true place is refused", async () => {
   };
   for (const [message, [body, place]] of Object.entries(refusals))
     expect((await comment(body, place)).error.message).toContain(message);
-  await page.send("discard", id);
+  await page.send("control_task", { task_id: id, action: "discard" });
   expect((await comment("Late")).error.code).toBe("INVALID_STATE_TRANSITION");
   expect((await page.read("task", id)).comments).toEqual([]);
 });
@@ -68,7 +68,7 @@ test("comments follow their lines through a rebase, and a revision shows which i
   await comment("Whole");
   const top = { 1: "new\nnew\n1\n" };
   repo.commit({ "f.txt": numbered(30, top) });
-  const rebased = (await page.send("rebase", id)).task_id;
+  const rebased = (await page.send("rebase_controlled_patch", { patch_task_id: id })).task_id;
   expect(await places(rebased)).toEqual({
     Rewrite: "open 7",
     Remove: "open 17",

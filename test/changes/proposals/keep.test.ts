@@ -16,7 +16,7 @@ async function proposed(policy = {}) {
     { path: "new.txt", content: "new\n" },
   ];
   const id = await gate.submit({ edits, title: "Three things" });
-  return { ...gate, id, keep: (...without) => gate.page.send("keep", id, { without }) };
+  return { ...gate, id, keep: (...without) => gate.page.send("keep_part", { patch_task_id: id, without }) };
 }
 
 test("the kept hunks are exact to the byte, and the part replaces the whole", async () => {
@@ -42,7 +42,7 @@ test("the kept hunks are exact to the byte, and the part replaces the whole", as
 test("a part has no approval of the whole's, and answers no comment on the whole", async () => {
   const { id, keep, page, refusedApply, result } = await proposed({ approval: "human" });
   await page.approve((await refusedApply(id)).details.request_id);
-  await page.send("comment", id, { body: "Add a test" });
+  await page.send("add_comment", { patch_task_id: id, body: "Add a test" });
   const { task_id } = await keep({ path: "f.txt" });
   expect(await result(task_id)).toMatchObject({
     files: [{ path: "new.txt" }],

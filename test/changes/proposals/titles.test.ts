@@ -9,7 +9,7 @@ test("a title passes to revisions and rebases, and is the default commit message
   const first = await gate.submit({ diff: EDIT, title: " Raise b " });
   const child = await gate.propose({ "g.txt": "g\n" }, { parent_task_id: first });
   gate.repo.commit({ "other.txt": "x\n" });
-  const { task_id } = await gate.page.send("rebase", child);
+  const { task_id } = await gate.page.send("rebase_controlled_patch", { patch_task_id: child });
   expect(await gate.page.read("task", task_id)).toMatchObject({
     title: "Raise b",
     proposal: { default_message: "Raise b" },

@@ -17,12 +17,12 @@ function statusOf(review, path, headers, body?) {
 
 test("a wrong token, Origin or Host is refused and recorded, and applies nothing", async () => {
   const gate = await openGate();
-  const apply = JSON.stringify({ name: "apply", id: await gate.submit(), confirmation: "APPLY" });
+  const apply = JSON.stringify({ patch_task_id: await gate.submit(), confirmation: "APPLY" });
   const [review, other] = await Promise.all([startReview(gate), startReview(gate)]);
   const authorization = `Bearer ${review.token}`;
   const before = gate.repo.fingerprint();
 
-  const attempt = (headers) => statusOf(review, "/api/command", headers, apply);
+  const attempt = (headers) => statusOf(review, "/api/apply_controlled_patch", headers, apply);
   expect(await attempt({})).toBe(401);
   expect(await attempt({ authorization: `Bearer ${other.token}` })).toBe(401);
   expect(await attempt({ authorization, origin: other.origin })).toBe(403);
@@ -54,15 +54,21 @@ test("a bad request gets its reason, and the server stays up", async () => {
   const gate = await openGate();
   const id = await gate.submit();
   const review = await startReview(gate);
-  const post = async (body) => (await review.api("command", { method: "POST", body })).error;
+  const post = async (body) => (await review.api("add_comment", { method: "POST", body })).error;
   expect((await post("{")).message).toContain("not JSON");
   expect((await post("x".repeat(300_000))).code).toBe("LIMIT_EXCEEDED");
-  expect((await review.send({ name: "push", id })).error.code).toBe("INVALID_ARGUMENT");
-  expect((await review.send({ name: "apply", id, confirmation: "apply" })).error.code).toBe(
-    "CONFIRMATION_REQUIRED",
+  expect((await review.send("keep_part", { id })).error.code).toBe("INVALID_ARGUMENT");
+  expect((await review.send("keep_part", null)).error.code).toBe("INVALID_ARGUMENT");
+  // The page acts as a person, so it gets only the operations that it has buttons for.
+  const run = JSON.stringify({ workspace_id: "app", argv: ["true"] });
+  expect(await statusOf(review, "/api/run_command", { authorization: `Bearer ${review.token}` }, run)).toBe(
+    404,
   );
+  expect(
+    (await review.send("apply_controlled_patch", { patch_task_id: id, confirmation: "apply" })).error.code,
+  ).toBe("CONFIRMATION_REQUIRED");
   expect((await review.read("task", "nothing")).error.code).toBe("UNKNOWN_TASK");
-  for (const path of ["/api/constructor", "/api/command", "/patchgate.js", "//"]) {
+  for (const path of ["/api/constructor", "/api/apply_controlled_patch", "/patchgate.js", "//"]) {
     expect(await statusOf(review, path, { authorization: `Bearer ${review.token}` })).toBe(404);
   }
   expect((await review.read("task", id)).proposal.state).toBe("proposed");

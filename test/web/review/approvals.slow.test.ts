@@ -94,14 +94,10 @@ test("a rejection withdraws an unspent approval, and an answer cannot be given t
   const gate = await openGate(createRepo(), HUMAN);
   const id = await gate.submit();
   const review = await startReview(gate);
-  const approve = {
-    name: "answer",
-    id: (await gate.refusedApply(id)).details.request_id,
-    answer: "approved",
-  };
-  expect(await review.send(approve)).toEqual({ state: "approved" });
-  await review.send({ name: "reject", id, comment: "On second thoughts, no." });
-  expect((await review.send(approve)).error.code).toBe("INVALID_STATE_TRANSITION");
+  const request = { request_id: (await gate.refusedApply(id)).details.request_id };
+  expect(await review.send("approve_request", request)).toMatchObject({ status: "approved" });
+  await review.send("reject_proposal", { patch_task_id: id, comment: "On second thoughts, no." });
+  expect((await review.send("approve_request", request)).error.code).toBe("INVALID_STATE_TRANSITION");
   expect((await gate.refusedApply(id)).message).toContain("On second thoughts, no.");
 });
 
@@ -131,7 +127,7 @@ test("every live approval is in view, and a rejection withdraws them all", async
   const gate = await openGate(createRepo(), HUMAN);
   const id = await gate.submit();
   const review = await startReview(gate, { args: [id] });
-  await review.send({ name: "apply", id, confirmation: "APPLY" });
+  await review.send("apply_controlled_patch", { patch_task_id: id, confirmation: "APPLY" });
   const page = await openTab();
   await page.goto(review.link);
   await gate.refusedCommit(id, "first");

@@ -25,7 +25,8 @@ test("every repository with tasks is listed, and written to only where the termi
     undefined,
     expect.stringContaining("Run `patchgate review` to write to it"),
   ]);
-  const apply = async (id) => (await review.send({ name: "apply", id, confirmation: "APPLY" })).error?.code;
+  const apply = async (id) =>
+    (await review.send("apply_controlled_patch", { patch_task_id: id, confirmation: "APPLY" })).error?.code;
   expect(await Promise.all(ids.map(apply))).toEqual([
     "WRITE_NOT_AUTHORIZED",
     undefined,
@@ -93,7 +94,7 @@ test("each rerun is a new run", async () => {
   const id = await gate.submit();
   const review = await startReview(gate);
   for (const rerun of [false, true, true]) {
-    await review.send({ name: "validate", id, rerun });
+    await review.send("validate_controlled_patch", { patch_task_id: id, wait_seconds: 0, rerun });
     await until(async () => (await review.read("task", id)).proposal.validation.ready);
   }
   expect(runs.all(gate.db, "")).toHaveLength(3);

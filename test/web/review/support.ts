@@ -32,7 +32,7 @@ export async function startReview(site, { args = [], cwd = site.repo.root }: any
     stop,
     api,
     read: (name, argument = "") => api(`${name}?q=${encodeURIComponent(argument)}`),
-    send: (command) => api("command", { method: "POST", body: JSON.stringify(command) }),
+    send: (operation, args) => api(operation, { method: "POST", body: JSON.stringify(args) }),
   };
 }
 

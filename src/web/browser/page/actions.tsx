@@ -16,7 +16,7 @@ export function Actions({ task, held }: { task: TaskDetail; held: boolean }): JS
       confirm: "Stop",
       danger: true,
       explanation: <p>This interrupts the work. Your repository is not touched.</p>,
-      command: () => ({ name: "interrupt", id }),
+      command: () => ({ operation: "control_task", task_id: id, action: "interrupt" }),
     };
     return <AskButton label="Stop" question={stop} />;
   }

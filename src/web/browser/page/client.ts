@@ -1,7 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { ErrorBody } from "../../../base/errors.ts";
-import type { Reads } from "../../review/api.ts";
-import type { PageCommand } from "../../review/commands.ts";
+import type { PageCommand, Reads } from "../../review/api.ts";
 
 /** A refusal of Patchgate's, of the guard's, or the page's own word for a server that is gone. */
 export interface Refusal extends Omit<ErrorBody, "code"> {
@@ -26,12 +25,12 @@ const UNANSWERED: Refusal = {
   message: "The review server did not answer, so this page cannot tell whether it was done.",
 };
 
-async function request(path: string, command?: PageCommand): Promise<{ text: string } | { error: Refusal }> {
+async function request(path: string, args?: object): Promise<{ text: string } | { error: Refusal }> {
   const token = sessionStorage.getItem("token");
   try {
     const response = await fetch(`/api/${path}`, {
       headers: token ? { authorization: `Bearer ${token}` } : {},
-      ...(command && { method: "POST", body: JSON.stringify(command) }),
+      ...(args && { method: "POST", body: JSON.stringify(args) }),
     });
     if (response.ok) return { text: await response.text() };
     const refused = (await response.json()) as { error: Refusal };
@@ -39,7 +38,7 @@ async function request(path: string, command?: PageCommand): Promise<{ text: str
     if (refused.error.code === "NOT_PAIRED") location.reload();
     return refused;
   } catch {
-    return { error: command ? UNANSWERED : UNREACHABLE };
+    return { error: args ? UNANSWERED : UNREACHABLE };
   }
 }
 
@@ -56,8 +55,8 @@ function parse<Result>(text: string): Result {
 }
 
 /** For a command that changes nothing that is shown. */
-export async function post(command: PageCommand): Promise<Reading<Record<string, unknown>>> {
-  const reply = await request("command", command);
+export async function post({ operation, ...args }: PageCommand): Promise<Reading<Record<string, unknown>>> {
+  const reply = await request(operation, args);
   return "error" in reply ? reply : { data: parse(reply.text) };
 }
 

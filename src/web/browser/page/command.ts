@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Action } from "../../../operations/view/actions.ts";
-import type { PageCommand } from "../../review/commands.ts";
+import type { PageCommand } from "../../review/api.ts";
 import type { TaskDetail } from "../../review/detail.ts";
 import { send, type Refusal } from "./client.ts";
 import { linkTo } from "./route.ts";

@@ -28,7 +28,7 @@ export function saveDraft(id: string, key: string, text: string): void {
   // The server keeps none about a request that has no task.
   if (!saved.has(id)) return;
   window.clearTimeout(timers.get(slot));
-  const save = (): void => void post({ name: "save_draft", id, key, text });
+  const save = (): void => void post({ operation: "save_draft", task_id: id, key, text });
   timers.set(slot, window.setTimeout(save, text === "" ? 0 : SAVE_DELAY_MS));
 }
 

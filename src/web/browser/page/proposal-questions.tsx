@@ -1,5 +1,5 @@
 import { plural, shortId } from "../../../base/text.ts";
-import type { PageCommand } from "../../review/commands.ts";
+import type { PageCommand } from "../../review/api.ts";
 import type { ProposalDetail, TaskDetail } from "../../review/detail.ts";
 import { Badge } from "../ui/badge.tsx";
 import { verdictWord } from "../ui/steps.tsx";
@@ -53,8 +53,8 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
   const commit = (action: "commit" | "commit_to_branch", typed: string, branch?: string): PageCommand => {
     const include_uncommitted = actionOf(task, action)?.arguments["include_uncommitted"] === true;
     return {
-      name: "commit",
-      id,
+      operation: "commit_controlled_patch",
+      patch_task_id: id,
       message: typed,
       branch,
       include_uncommitted,
@@ -76,7 +76,12 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
           {failed}
         </>
       ),
-      command: () => ({ name: "apply", id, despite_failure, confirmation: "APPLY" }),
+      command: () => ({
+        operation: "apply_controlled_patch",
+        patch_task_id: id,
+        despite_failure,
+        confirmation: "APPLY",
+      }),
     },
     commit: {
       ...about("Commit"),
@@ -121,7 +126,7 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
           This restores {files} in {place}, exactly as before the APPLY.
         </p>
       ),
-      command: () => ({ name: "revert", id, confirmation: "REVERT" }),
+      command: () => ({ operation: "revert_controlled_patch", patch_task_id: id, confirmation: "REVERT" }),
     },
     reject: {
       ...about("Reject"),
@@ -134,7 +139,11 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
         </p>
       ),
       fields: [COMMENT_FIELD],
-      command: (typed) => ({ name: "reject", id, comment: typed(COMMENT_FIELD.name) }),
+      command: (typed) => ({
+        operation: "reject_proposal",
+        patch_task_id: id,
+        comment: typed(COMMENT_FIELD.name),
+      }),
     },
     discard: {
       ...about("Discard"),
@@ -148,7 +157,7 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
             : "Nobody can apply it then, and no file changes."}
         </p>
       ),
-      command: () => ({ name: "discard", id }),
+      command: () => ({ operation: "control_task", task_id: id, action: "discard" }),
     },
   };
 }

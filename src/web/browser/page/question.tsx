@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { PageCommand } from "../../review/commands.ts";
+import type { PageCommand } from "../../review/api.ts";
 import type { Commander } from "./command.ts";
 import { Dialog, submitOnControlEnter } from "./dialog.tsx";
 import { useDraft } from "./drafts.ts";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { PageCommand } from "../../review/commands.ts";
+import type { PageCommand } from "../../review/api.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { Prose } from "../ui/text.tsx";
 import { events } from "./client.ts";

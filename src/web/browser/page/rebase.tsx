@@ -11,7 +11,9 @@ export function RebaseButton({ id, at }: { id: string; at?: "work_tree" }): JSX.
         type="button"
         class="button small"
         disabled={busy}
-        onClick={() => void run({ name: "rebase", id, at }).then(openNewTask)}
+        onClick={() =>
+          void run({ operation: "rebase_controlled_patch", patch_task_id: id, at }).then(openNewTask)
+        }
       >
         {at ? "Take in my edits" : "Rebase"}
       </button>

@@ -37,7 +37,7 @@ export function ValidationPanel({
               type="button"
               class="button small"
               disabled={busy}
-              onClick={() => void run({ name: "interrupt", id })}
+              onClick={() => void run({ operation: "control_task", task_id: id, action: "interrupt" })}
             >
               Stop
             </button>
@@ -48,7 +48,14 @@ export function ValidationPanel({
               class="button small"
               aria-keyshortcuts="v"
               disabled={busy || running}
-              onClick={() => void run({ name: "validate", id, rerun: report !== undefined })}
+              onClick={() =>
+                void run({
+                  operation: "validate_controlled_patch",
+                  patch_task_id: id,
+                  wait_seconds: 0,
+                  rerun: report !== undefined,
+                })
+              }
             >
               {report ? "Run again" : "Validate"}
             </button>

@@ -60,7 +60,7 @@ test("the model's token opens no page and answers no request, and the owner's co
   expect(hint).toContain(link);
   expect((await model.result(id)).review_url).toBe(link);
 
-  const approve = { name: "answer", id: details.request_id, answer: "approved" };
+  const approve = { request_id: details.request_id };
   const token = tokens.access_token;
   const intruder = createBrowser(server);
   const consent = (await intruder.open(server.request(tokens.client_id).url)).address;
@@ -83,16 +83,16 @@ test("the model's token opens no page and answers no request, and the owner's co
   for (const path of ["/", "/pair", consent])
     for (const form of [ALLOW, { code: token }])
       expect((await intruder.submit(path, form, headers)).status, path).toBe(401);
-  expect((await intruder.api("command", approve, headers)).status).toBe(401);
+  expect((await intruder.api("approve_request", approve, headers)).status).toBe(401);
   expect((await server.initialize(undefined, { cookie: owner.cookie() })).status).toBe(401);
 
   // The owner's cookie counts only when the server's own page sends it.
   for (const origin of [undefined, "null", "https://other.test", `${ORIGIN}:8443`, server.local])
-    expect((await owner.api("command", approve, { origin })).json.error.code).toBe("FOREIGN_ORIGIN");
+    expect((await owner.api("approve_request", approve, { origin })).json.error.code).toBe("FOREIGN_ORIGIN");
   expect((await model.refusedApply(id)).code).toBe("APPROVAL_REQUIRED");
   expect(signIns.all(server.site.db)).toHaveLength(1);
 
-  expect((await owner.api("command", approve)).status).toBe(200);
+  expect((await owner.api("approve_request", approve)).status).toBe(200);
   await model.apply(id);
   expect(entries(server.site).at(-1)).toMatchObject({
     client: expect.stringMatching(/^App \(\w{8}\)$/),
@@ -123,8 +123,8 @@ test("a sign-in reaches what the owner chose, and the page only what is served",
   expect((await browser.api(`task?q=${inUnserved}`)).json.error.code).toBe("UNKNOWN_TASK");
   expect(JSON.stringify(await browser.api("inbox"))).not.toContain(inUnserved);
   expect(JSON.stringify(await browser.api(`request?q=${request_id}`))).not.toContain(inUnserved);
-  const approve = { name: "answer", id: request_id, answer: "approved" };
-  expect((await browser.api("command", approve)).json.error.code).toBe("UNKNOWN_WORKSPACE");
+  const approve = { request_id };
+  expect((await browser.api("approve_request", approve)).json.error.code).toBe("UNKNOWN_WORKSPACE");
 
   const chosen = { workspaces: "chosen", root: site.repo.root };
   const narrow = await modelOf(server, await server.signIn({ browser, choice: chosen }));

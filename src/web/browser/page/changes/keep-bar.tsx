@@ -35,7 +35,7 @@ export function KeepBar({ id, selection, fileCount, onReset }: KeepBarProps): JS
           type="button"
           class="button primary"
           disabled={busy || isEmpty}
-          onClick={() => void run({ name: "keep", id, without }).then(openNewTask)}
+          onClick={() => void run({ operation: "keep_part", patch_task_id: id, without }).then(openNewTask)}
         >
           Keep the rest
         </button>

@@ -31,7 +31,7 @@ function deletion({ id, task_id, body }: Comment): Question {
         <Text>{clip(body, QUOTED_CHARS)}</Text>
       </p>
     ),
-    command: () => ({ name: "delete_comment", id }),
+    command: () => ({ operation: "delete_comment", comment_id: id }),
   };
 }
 
@@ -67,7 +67,7 @@ export function CommentCard({ comment, taskId }: CommentCardProps): JSX.Element 
               type="button"
               class="button small plain"
               disabled={busy}
-              onClick={() => void run({ name: "resolve_comment", id, resolved: !resolved })}
+              onClick={() => void run({ operation: "resolve_comment", comment_id: id, resolved: !resolved })}
             >
               {resolved ? "Reopen" : "Resolve"}
             </button>

@@ -26,7 +26,12 @@ export function Composer({ id, place, onClose }: ComposerProps): JSX.Element {
   }
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
-    if (!busy && body.trim() !== "" && (await run({ name: "comment", id, body, ...place }))) finish();
+    if (
+      !busy &&
+      body.trim() !== "" &&
+      (await run({ operation: "add_comment", patch_task_id: id, body, ...place }))
+    )
+      finish();
   }
   return (
     <form

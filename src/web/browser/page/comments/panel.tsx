@@ -25,9 +25,9 @@ function sending(id: string, open: number): Question {
       { name: "executor", label: "Executor (optional; by default the one that made it)", oneLine: true },
     ],
     command: (typed) => ({
-      name: "send_to_agent",
-      id,
-      instruction: typed("instruction").trim() || undefined,
+      operation: "address_comments",
+      patch_task_id: id,
+      change_request: typed("instruction").trim() || undefined,
       executor: typed("executor").trim() || undefined,
     }),
     makesTask: true,

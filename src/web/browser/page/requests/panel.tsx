@@ -37,7 +37,7 @@ function rejection({ request_id: id, task_id, action }: RequestView): Question {
       </p>
     ),
     fields: [COMMENT_FIELD],
-    command: (typed) => ({ name: "answer", id, answer: "rejected", comment: typed(COMMENT_FIELD.name) }),
+    command: (typed) => ({ operation: "reject_request", request_id: id, comment: typed(COMMENT_FIELD.name) }),
   };
 }
 
@@ -91,7 +91,7 @@ export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element 
             type="button"
             class="button"
             disabled={busy || !settled}
-            onClick={() => void run({ name: "answer", id, answer: "rejected" })}
+            onClick={() => void run({ operation: "reject_request", request_id: id })}
           >
             Withdraw
           </button>
@@ -103,7 +103,7 @@ export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element 
               type="button"
               class="button primary"
               disabled={busy || !settled || held === true || obstacle !== undefined}
-              onClick={() => void run({ name: "answer", id, answer: "approved" })}
+              onClick={() => void run({ operation: "approve_request", request_id: id })}
             >
               {despite_failure ? "Approve anyway" : "Approve"}
             </button>
