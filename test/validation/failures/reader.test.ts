@@ -7,8 +7,8 @@ import { captured, read, repeat, ROOT } from "./support.ts";
 const NODE = [
   ["Uncaught exception", "test/broken.test.js:1", "Cannot find module '../src/missing.js'"],
   ["test/broken.test.js", "test/broken.test.js:1", "test failed"],
-  ["adds prices", "test/cart.test.js:8", "6 !== 5"],
-  ["takes #1 off", "src/cart.js:3", "unknown code TEN"],
+  ["cart > adds prices", "test/cart.test.js:8", "6 !== 5"],
+  ["cart > codes > takes #1 off", "src/cart.js:3", "unknown code TEN"],
 ];
 const PYTEST = [
   ["tests/test_cart.py::test_saves", "tests/test_cart.py:22", "OSError: no database"],
@@ -49,6 +49,19 @@ const EXPECTED = {
     ["waits", "mocha/cart.js", "Timeout of 5ms exceeded"],
     ["cart > adds prices", "mocha/cart.js:7", "6 !== 5"],
     ["cart > codes > takes ten off", "src/cart.js:3", "RangeError: unknown code TEN"],
+  ],
+  bun: [
+    ["cart > adds prices", "bun/cart.test.js:6", "Expected: 5\nReceived: 6"],
+    ["cart > takes ten off", "src/cart.js:3", "RangeError: unknown code TEN"],
+    ["Unhandled error between tests", "bun/broken.test.js", "Cannot find module"],
+  ],
+  eslint: [
+    ["no-unused-vars", "src/cart.js:5", "'unused' is assigned a value but never used"],
+    ["no-undef", "src/cart.js:5", "'missing' is not defined"],
+  ],
+  unittest: [
+    ["tests.test_cart.CartTest.test_takes_ten_off", "shop/cart.py:6", "KeyError: 'TEN'"],
+    ["tests.test_cart.CartTest.test_adds_prices", "tests/test_cart.py:7", "AssertionError: 6 != 5"],
   ],
   pytest: PYTEST,
   "pytest-short": PYTEST,

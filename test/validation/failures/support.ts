@@ -11,6 +11,7 @@ export const captured = (name) =>
 export const PATHS = [
   "src/cart.js test/cart.test.js test/broken.test.js vi/cart.test.mjs vi/broken.test.mjs",
   "jest/cart.test.js jest/broken.test.js mocha/cart.js index.js",
+  "bun/cart.test.js bun/broken.test.js",
   "shop/cart.py tests/test_cart.py broken/test_broken.py __init__.py src/lib.rs",
   "cart/cart_test.go tax/cart_test.go broken/broken.go testing.go",
   "tests/total.c tests/crash.c src/cart.c src/cart.h src/tax.c src/link.c",

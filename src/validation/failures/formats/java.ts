@@ -12,7 +12,7 @@ export const surefire: OutputFormat = {
 };
 
 /** `at shop.Cart.total(Cart.java:4)` is `shop/Cart.java:4`. */
-function placeOfFrame(line: string): string[] {
+export function placeOfFrame(line: string): string[] {
   const [, method, place] = /^\s+at (?:[^\s(]*\/)?([^\s(/]+)\(([^()]+:\d+)\)/.exec(line) ?? [];
   return method === undefined ? [] : [[...method.split(".").slice(0, -2), place].join("/")];
 }

@@ -19,11 +19,18 @@ export const nodeTap: OutputFormat = {
     if (NOT_COUNTED.test(name) || failureType === "subtestsFailed") return undefined;
     return {
       name: name.replace(/\\([#\\])/g, "$1"),
-      message: yamlValue(body, "error"),
+      message: withValues(yamlValue(body, "error"), yamlValue(body, "expected"), yamlValue(body, "actual")),
       places: [...yamlValue(body, "stack"), ...yamlValue(body, "location")],
     };
   },
 };
+
+/** An assertion with a message of its own does not say what differed, and tape's never does. */
+function withValues(message: string[], expected: string[], actual: string[]): string[] {
+  const isTold = message.some((line) => /^Expected |^\+ actual - expected| [!=]==? /.test(line));
+  if (isTold || expected.length === 0 || actual.length === 0) return message;
+  return [...message, `expected: ${expected.join("\n").trim()}`, `actual: ${actual.join("\n").trim()}`];
+}
 
 /** The lines of a value in a test's YAML block, which is either quoted or indented below its key. */
 function yamlValue(body: readonly string[], key: string): string[] {
@@ -43,9 +50,11 @@ export const nodeSpec: OutputFormat = {
     // A todo test has its reason after the time.
     const name = /^✖ (.*) \([\d.]+ms\)$/.exec(title)?.[1];
     if (name === undefined) return undefined;
+    const property = (key: string): string[] =>
+      error.flatMap((line) => new RegExp(`^ {4}${key}: (?!undefined)(.*),$`).exec(line)?.[1] ?? []);
     return {
       name,
-      message: until(error, STACK_FRAME),
+      message: withValues(until(error, STACK_FRAME), property("expected"), property("actual")),
       places: [...matching(error, STACK_FRAME), definition],
     };
   },
