@@ -27,6 +27,8 @@ else { console.log("checked"); process.exit(text.includes("bad") ? 1 : 0); }`;
 
 export const PROFILE = { validation: [{ name: "check", argv: node(CHECK) }] };
 
+export const REPOSITORIES = ["app", "gated", "stack", "by-init", "projects/other"];
+
 const CONFIG = {
   sandbox: "off",
   executors: { agent: { type: "command", argv: node(AGENT) } },
@@ -39,6 +41,7 @@ const CONFIG = {
   workspaces: [
     { id: "app", root: "app", allow_write: true, validation: PROFILE },
     { id: "gated", root: "gated", allow_write: true, approval: "human" },
+    { id: "stack", root: "stack", allow_write: true, validation: PROFILE },
     { kind: "project_root", root: "projects" },
   ],
 };
@@ -99,7 +102,7 @@ function openStage(program, folder) {
     /** Writes the configuration and its repositories. Their first commit has the same id everywhere. */
     populate() {
       stage.write({ "config.json": JSON.stringify(CONFIG, null, 2) });
-      for (const repo of ["app", "gated", "projects/other"]) {
+      for (const repo of REPOSITORIES) {
         mkdirSync(join(folder, repo), { recursive: true });
         git(repo, "init", "--quiet", "--template=", "--initial-branch=main");
         stage.commit(
@@ -161,6 +164,7 @@ function openStage(program, folder) {
       const { origin, hash } = new URL(link);
       const headers = { authorization: `Bearer ${new URLSearchParams(hash.slice(1)).get("token")}` };
       const request = (path, init = {}) => fetch(origin + path, { headers, ...init });
+      // The route of the release that is recorded.
       const send = (command) => request("/api/command", { method: "POST", body: JSON.stringify(command) });
       return { request, send };
     },

@@ -5,10 +5,12 @@ import { spawnSync } from "node:child_process";
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { REPOSITORIES } from "./stage.ts";
 
-const REPOSITORIES = ["app", "gated", "projects/other"];
 const LEFT_OUT = /^(bin|home)\b|patchgate\.db/;
 const TIMESTAMP = /\b\d{13}\b/g;
+/** Where the release was installed, which `init` writes into the configuration. */
+const INSTALLED = /file:\/\/[^"]*(?=\/docs\/config\.schema\.json)/;
 const PROCESS = /\b(\d+@)[0-9a-f]{8}(-\d+)/g;
 
 /** The archive of what the release with this version of the database stored. */
@@ -29,7 +31,9 @@ export function packState(folder, db) {
   const general = (text) =>
     places(folder).reduce(
       (all, [mark, value]) => all.replaceAll(value, mark),
-      text.replace(PROCESS, (_, pid, ticks) => `${pid}00000000${ticks}`),
+      text
+        .replace(INSTALLED, "file:///usr/lib/node_modules/patchgate")
+        .replace(PROCESS, (_, pid, ticks) => `${pid}00000000${ticks}`),
     );
   const archive = { recorded_at: Date.now(), version: db.prepare("PRAGMA user_version").get().user_version };
   const objects = db.prepare("SELECT type, name, sql FROM sqlite_schema WHERE sql IS NOT NULL").all();

@@ -1,11 +1,15 @@
 import { join } from "node:path";
 import Database from "libsql";
+import { writeReviews } from "./review-scenes.ts";
 import { PROFILE } from "./stage.ts";
 import { packState } from "./state-archive.ts";
 
-/** Has the program store one of everything, and ends it as a power cut would. Gives the archive and the tasks' ids. */
+/** Has the newest release, through the interfaces that it has, store one of everything, and ends it as a power cut would. Gives the archive and the tasks' ids. */
 export async function writeState(stage) {
   stage.populate();
+  stage.commit("by-init", { "package.json": '{ "scripts": { "test": "node --test" } }\n' }, "Add tests");
+  const { code } = await stage.cli(["init", "--yes", "--allow-write"], { repo: "by-init" });
+  if (code !== 0) throw new Error("init failed.");
   const server = await stage.connect();
   const ids: any = {};
   const keep = async (name, pending) => {
@@ -59,6 +63,8 @@ export async function writeState(stage) {
     if (answer !== "pending")
       await page.send({ name: "answer", id: error.details.request_id, answer, comment });
   }
+
+  await writeReviews({ stage, server, page, ids, keep });
 
   // Eight runs take every place, so the ninth is queued.
   await keep("validating", server.propose({ "f.txt": "linger\n" }));
