@@ -32,6 +32,7 @@ export const ERROR_CODES = {
   WORKSPACE_BOUNDARY_VIOLATION: "The path lies outside every project root, or outside the workspace.",
   INVALID_ARGUMENT: "An argument or the configuration is missing, unknown or of the wrong form.",
   LIMIT_EXCEEDED: "The input is past a stated limit.",
+  STATE_UNAVAILABLE: "The state directory cannot be moved to its usual place.",
   INTERNAL_ERROR: "Patchgate's own state is damaged, or something unforeseen failed.",
 } as const;
 

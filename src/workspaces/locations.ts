@@ -1,35 +1,26 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import envPaths from "env-paths";
 import { expandPath, realPath } from "../base/paths.ts";
+import { moveState } from "./move-state.ts";
 
 const platform = envPaths("patchgate", { suffix: "" });
-
-interface StateLocations {
-  /** Where a new installation keeps its state. */
-  usual: string;
-  /** Where version 0.1.0 kept it, if that is another folder and it exists. */
-  earlier?: string;
-}
 
 /**
  * Worktrees lie below the state directory, so its path must be short and have no space, which macOS's
  * `Application Support` has. On Windows, a packaged client such as Claude Desktop gets a private copy of what is
  * created below AppData, and the terminal would not see its proposals.
  */
-export function stateLocations(): StateLocations {
+export function usualStateDirectory(): string {
   // On Linux, env-paths' `log` is the XDG state directory.
-  if (process.platform === "linux") return { usual: platform.log };
-  return {
-    usual: join(homedir(), ".patchgate"),
-    ...(existsSync(platform.data) && { earlier: platform.data }),
-  };
+  return process.platform === "linux" ? platform.log : join(homedir(), ".patchgate");
 }
 
+/** On macOS and Windows, state that lies in the platform's data folder is first moved to the usual place. */
 export function stateDirectory(env: NodeJS.ProcessEnv): string {
-  const { usual, earlier = usual } = stateLocations();
-  return realPath(expandPath(env["PATCHGATE_STATE_DIR"] || earlier, process.cwd()));
+  const named = env["PATCHGATE_STATE_DIR"];
+  if (!named && process.platform !== "linux") moveState(platform.data, usualStateDirectory());
+  return realPath(expandPath(named || usualStateDirectory(), process.cwd()));
 }
 
 export interface ConfigLocation {

@@ -1,6 +1,5 @@
 // Runs the MCP conformance scenarios that apply to Patchgate against the built server.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -36,26 +35,24 @@ const root = resolve(import.meta.dirname, "../..");
 const suite = join(import.meta.dirname, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const preload = new URL("node20.mjs", import.meta.url).href;
 const home = mkdtempSync(join(tmpdir(), "patchgate-conformance-"));
-const token = randomUUID();
 
 execFileSync(process.execPath, ["scripts/build.mjs"], { cwd: root, stdio: "inherit" });
 // The suite sends no headers of ours.
 const server = spawn(
   process.execPath,
-  [join(root, "dist/patchgate.js"), "serve", "--http", "0", "--token-in-url"],
+  [join(root, "dist/patchgate.js"), "serve", "--http", "0", "--no-token"],
   {
     env: {
       PATH: process.env.PATH,
       HOME: home,
       PATCHGATE_STATE_DIR: join(home, "state"),
-      PATCHGATE_HTTP_TOKEN: token,
     },
     stdio: ["ignore", "inherit", "pipe"],
   },
 );
 
 try {
-  const url = `${await announcedUrl()}/${token}`;
+  const url = await announcedUrl();
   for (const [revision, scenarios] of Object.entries(SCENARIOS)) {
     for (const scenario of scenarios) {
       const checks = runScenario(url, revision, scenario).filter(({ id }) => !NOT_APPLICABLE.includes(id));

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EDIT, nodeProfile } from "../support/gate.ts";
@@ -49,7 +49,7 @@ test("the self-test passes, and says that no wall holds", async () => {
   expect(statuses("wall")).toEqual([...Array(8).fill("warn"), "ok"]);
 });
 
-test("state below AppData stays in use, and is whole after the move that doctor advises", async () => {
+test("state below AppData is moved whole, and doctor finds a packaged app's copy", async () => {
   const site = createWindowsSite(FILES, { validation: nodeProfile("console.log('ran')") });
   const home = scratch();
   const LOCALAPPDATA = join(home, "AppData", "Local");
@@ -64,19 +64,19 @@ test("state below AppData stays in use, and is whole after the move that doctor 
   const advice = async () =>
     (await cli(["doctor"])).checks.filter(({ name }) => name === "state location").map(({ fix }) => fix);
   const [earlier, usual] = [join(LOCALAPPDATA, "patchgate", "Data"), join(home, ".patchgate")];
-  mkdirSync(earlier, { recursive: true });
   const { task_id } = await cli(["submit"], { input: EDIT });
   await cli(["apply", task_id, "--confirm", "APPLY"]);
-  expect(existsSync(usual)).toBe(false);
-  expect(await advice()).toEqual([`Close every client, then move ${earlier} to ${usual}.`]);
 
   const packaged = join(LOCALAPPDATA, "Packages", "Chat_1", "LocalCache", "Local", "patchgate", "Data");
   mkdirSync(join(packaged, ".."), { recursive: true });
-  renameSync(earlier, packaged);
-  expect(await advice()).toEqual([`Close every client, then move ${packaged} to ${usual}.`]);
+  renameSync(usual, packaged);
+  expect(await advice()).toEqual([expect.stringContaining(`move ${packaged} to ${usual}`)]);
 
-  renameSync(packaged, usual);
+  rmSync(usual, { recursive: true, force: true });
+  mkdirSync(join(earlier, ".."), { recursive: true });
+  renameSync(packaged, earlier);
   expect(await advice()).toEqual([]);
+  expect([existsSync(earlier), existsSync(usual)]).toEqual([false, true]);
   await cli(["revert", task_id, "--confirm", "REVERT"]);
   expect(site.repo.read("f.txt")).toBe(FILES["f.txt"]);
 });

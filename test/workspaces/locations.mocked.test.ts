@@ -1,7 +1,7 @@
-import { mkdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { scratch } from "../support/repo.ts";
+import { scratch, writeFiles } from "../support/repo.ts";
 
 /** The module as it loads on that platform, for a user whose home is a new folder. */
 async function locationsOn(platform) {
@@ -19,13 +19,25 @@ async function locationsOn(platform) {
   return { home, checkStateLocation, ...(await import("../../src/workspaces/locations.ts")) };
 }
 
-test("on macOS, new state has a path with no space, and state that is there already stays in use", async () => {
+const EARLIER = "Library/Application Support/patchgate";
+
+test("on macOS, state is moved once to a path with no space, unless a folder is named", async () => {
   const { home, stateDirectory } = await locationsOn("darwin");
-  expect(stateDirectory({})).toBe(join(home, ".patchgate"));
-  const earlier = join(home, "Library/Application Support/patchgate");
-  for (const folder of [earlier, join(home, ".patchgate")]) mkdirSync(folder, { recursive: true });
-  expect(stateDirectory({})).toBe(earlier);
+  const [earlier, usual] = [join(home, EARLIER), join(home, ".patchgate")];
+  expect(stateDirectory({})).toBe(usual);
+  writeFiles(earlier, { "patchgate.db": "rows", "logs/1.log": "log" });
   expect(stateDirectory({ PATCHGATE_STATE_DIR: "~/chosen" })).toBe(join(home, "chosen"));
+  expect(existsSync(usual)).toBe(false);
+  expect([stateDirectory({}), stateDirectory({}), existsSync(earlier)]).toEqual([usual, usual, false]);
+  expect(readFileSync(join(usual, "logs/1.log"), "utf8")).toBe("log");
+});
+
+test("state in both places is refused, and neither is touched", async () => {
+  const { home, stateDirectory } = await locationsOn("darwin");
+  const files = { [`${EARLIER}/patchgate.db`]: "one", ".patchgate/patchgate.db": "other" };
+  writeFiles(home, files);
+  expect(() => stateDirectory({})).toThrow(expect.objectContaining({ code: "STATE_UNAVAILABLE" }));
+  for (const [path, text] of Object.entries(files)) expect(readFileSync(join(home, path), "utf8")).toBe(text);
 });
 
 test("on Linux, state is where it always was", async () => {
@@ -34,14 +46,8 @@ test("on Linux, state is where it always was", async () => {
   expect(stateDirectory({})).toBe(join(home, ".local/state/patchgate"));
 });
 
-test("doctor says how to move state out of a path with a space, and is content once that is done", async () => {
+test("doctor says how to move state out of a path with a space", async () => {
   const { home, stateDirectory, checkStateLocation } = await locationsOn("darwin");
-  const [earlier, usual] = [join(home, "Library/Application Support/patchgate"), join(home, ".patchgate")];
-  mkdirSync(earlier, { recursive: true });
-  expect(checkStateLocation(stateDirectory({}))).toMatchObject([
-    { status: "warn", fix: `Close every client, then move ${earlier} to ${usual}.` },
-  ]);
-  renameSync(earlier, usual);
-  expect([stateDirectory({}), checkStateLocation(usual)]).toEqual([usual, []]);
+  expect(checkStateLocation(stateDirectory({}))).toEqual([]);
   expect(checkStateLocation(join(home, "my state"))[0].fix).toContain("PATCHGATE_STATE_DIR");
 });

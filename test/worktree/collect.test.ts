@@ -59,13 +59,6 @@ test.skipIf(process.platform === "win32")(
   },
 );
 
-test("a worktree that an earlier version kept in the repository's home is collected", async () => {
-  const { home } = (await worktreesOf(createRepo())).store;
-  writeFiles(join(home, "worktrees"), { "wt0123456789ab/tree/f.txt": "a", "wt0123456789ab.idle": "" });
-  expect(await collectWorktrees(home, { idle: false })).toEqual({ removed: 1, failures: [] });
-  expect(readdirSync(join(home, "worktrees"))).toEqual([]);
-});
-
 test("a worktree's path leaves room for a socket", async () => {
   const repo = createRepo();
   const { path } = await (await worktreesOf(repo)).acquire();

@@ -24,7 +24,6 @@ const HTTP_ONLY = {
   publicUrl: "--public-url",
   bind: "--bind",
   allowHost: "--allow-host",
-  tokenInUrl: "--token-in-url",
   token: "--no-token",
 };
 
@@ -47,7 +46,7 @@ export function addServe(program: Command): void {
     .addOption(
       new Option("--public-url <url>", "serve OAuth and the review page at this HTTPS address of a tunnel")
         .argParser(parsePublicUrl)
-        .conflicts(["token", "tokenInUrl"]),
+        .conflicts("token"),
     )
     .option(
       "--client-host <name>",
@@ -59,13 +58,11 @@ export function addServe(program: Command): void {
       "also accept this Host and Origin, such as a tunnel's; repeatable",
       addHost,
     )
-    .option("--token-in-url", "also accept the token as /mcp/TOKEN, for a client that sends no headers")
     .option("--bind <address>", "listen on this IP address instead of 127.0.0.1", parseAddress)
     .addOption(
       new Option("--no-token", "let every program and user on this machine in").conflicts([
         "bind",
         "allowHost",
-        "tokenInUrl",
       ]),
     )
     .action(async (repos: string[], options: ServeOptions, command: Command) => {
@@ -104,8 +101,6 @@ async function serve(repos: string[], options: ServeOptions): Promise<void> {
   } else if (tokenSource === undefined)
     note(["yellow", "No token is asked for. Never put a tunnel in front of this port."]);
   else note(`The bearer token is in ${tokenSource}.`);
-  if (options.tokenInUrl)
-    note(["yellow", `${url}/TOKEN is accepted too. Keep that address as secret as the token.`]);
   if (options.bind) note(["yellow", "HTTP is not encrypted: whoever sees the traffic sees the token."]);
 }
 

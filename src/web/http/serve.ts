@@ -14,7 +14,6 @@ export interface HttpOptions {
   allowHost?: string[];
   /** False lets in every request whose Host and Origin pass. */
   token: boolean;
-  tokenInUrl?: boolean;
   /** The origin of a tunnel. OAuth then takes the place of the token. */
   publicUrl?: string;
   clientHost?: string[];
@@ -49,9 +48,9 @@ function addMcpBehindToken(app: App, service: Service, options: HttpOptions): st
   const secret = options.token ? loadToken(service.stateDir) : undefined;
   app.on(
     "ALL",
-    ["/mcp", "/mcp/", ...(options.tokenInUrl ? ["/mcp/:token{.+}"] : [])],
+    ["/mcp", "/mcp/"],
     async (c, next) => {
-      const given = c.req.param("token") ?? bearerToken(c);
+      const given = bearerToken(c);
       return !secret || isSecret(given, secret.token) ? next() : refuseToken(c, given);
     },
     mcpEndpoint(() => createServer(service)).answer,

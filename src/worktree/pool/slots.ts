@@ -20,7 +20,6 @@ export interface Slot {
   stem: string;
   /** `idle` in the pool, `warm`, `abandoned`, or the identity of the owning process. */
   holder: string;
-  isObsolete?: boolean;
 }
 
 export const IDLE = "idle";
@@ -37,13 +36,7 @@ function marker({ stem, holder }: Slot): string {
 }
 
 export function listSlots(home: string): Slot[] {
-  // Earlier versions kept a repository's slots in its home. They are listed so that they get collected, and are never
-  // reused.
-  const earlier = slotsIn({ parent: join(home, "worktrees"), suffix: "" });
-  return [...slotsIn(slotsOf(home)), ...earlier.map((slot) => ({ ...slot, isObsolete: true }))];
-}
-
-function slotsIn({ parent, suffix }: ReturnType<typeof slotsOf>): Slot[] {
+  const { parent, suffix } = slotsOf(home);
   return (existsSync(parent) ? readdirSync(parent) : []).flatMap((entry) => {
     const [name = ""] = entry.split(".");
     if (!entry.startsWith(`${name}${suffix}.`)) return [];
@@ -87,12 +80,12 @@ export function abandonSlot(slot: Slot): void {
 }
 
 /** Whether it waits for its next use. */
-export function isKept({ holder, isObsolete }: Slot): boolean {
-  return !isObsolete && (holder === IDLE || holder === WARM);
+export function isKept({ holder }: Slot): boolean {
+  return holder === IDLE || holder === WARM;
 }
 
 export function isOrphan(slot: Slot): boolean {
-  return !isKept(slot) && ([ABANDONED, IDLE].includes(slot.holder) || !isAlive(slot.holder));
+  return !isKept(slot) && (slot.holder === ABANDONED || !isAlive(slot.holder));
 }
 
 export function isInUse(slot: Slot): boolean {

@@ -74,16 +74,13 @@ test("a hook does not inherit the token", async () => {
   expect(readFileSync(seen, "utf8")).not.toContain(TOKEN);
 });
 
-test("a tunnel's name and a token in the URL are accepted when the owner says so", async () => {
-  const site = createSite();
-  const { url } = await serveHttp(site, ["--allow-host", "https://Tunnel.example/", "--token-in-url"]);
-  const tunnel = { host: "tunnel.example", origin: "https://tunnel.example", authorization: "" };
-  expect(await statusWith(`${url}/${TOKEN}`, tunnel)).toBe(200);
-  expect(await statusWith(`${url}/${TOKEN}x`, tunnel)).toBe(401);
-  expect(await statusWith(url, tunnel)).toBe(401);
-  expect(await statusWith(`${url}/${TOKEN}`, { ...tunnel, host: "sub.tunnel.example" })).toBe(403);
-  const gate = await connect(site, "v1", { url: `${url}/${TOKEN}`, token: "" });
-  expect(await gate.submit()).toBeTruthy();
+test("a tunnel's name is accepted when the owner says so, and the token only in its header", async () => {
+  const { url } = await serveHttp(createSite(), ["--allow-host", "https://Tunnel.example/"]);
+  const tunnel = { host: "tunnel.example", origin: "https://tunnel.example" };
+  expect(await statusWith(url, tunnel)).toBe(200);
+  expect(await statusWith(url, { ...tunnel, authorization: "" })).toBe(401);
+  expect(await statusWith(`${url}/${TOKEN}`, { ...tunnel, authorization: "" })).toBe(404);
+  expect(await statusWith(url, { ...tunnel, host: "sub.tunnel.example" })).toBe(403);
 });
 
 test("without a token, Host and Origin are still checked", async () => {
@@ -106,7 +103,7 @@ test("a start that would be unsafe or cannot work is a usage error", async () =>
     [["--http", "0", "--no-token", "--allow-host", "tunnel.example"], "cannot be used with"],
     [["--http", "0", "--no-token", "--bind", "127.0.0.2"], "cannot be used with"],
     [["--http", "0", "--allow-host", "*.example"], "one exact host name"],
-    [["--token-in-url"], "needs --http"],
+    [["--no-token"], "needs --http"],
     [["--http", "0"], "at least 16 characters", { PATCHGATE_HTTP_TOKEN: "" }],
   ];
   for (const [args, message, env] of cases)

@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { realPath } from "../../../base/paths.ts";
 import { entriesOf } from "../../../sandbox/inspect.ts";
-import { stateLocations } from "../../../workspaces/locations.ts";
+import { usualStateDirectory } from "../../../workspaces/locations.ts";
 import type { Check } from "./check.ts";
 
-/** Patchgate never moves state itself, since a server of any version may have it open. */
 export function checkStateLocation(stateDir: string): Check[] {
-  const { usual, earlier } = stateLocations();
+  const usual = usualStateDirectory();
   const warning = (message: string, fix: string): Check => ({
     name: "state location",
     status: "warn",
@@ -19,17 +17,10 @@ export function checkStateLocation(stateDir: string): Check[] {
   const checks = packagedCopies().map((copy) =>
     warning(`A packaged app keeps state of its own in ${copy}, which the terminal does not see.`, move(copy)),
   );
-  const spaceHarm = "has a space in its path, on which some builds fail in a worktree.";
-  if (earlier !== undefined && realPath(earlier) === stateDir) {
-    const harm =
-      process.platform === "win32"
-        ? "is below AppData, which a packaged app such as Claude Desktop does not share with the terminal."
-        : spaceHarm;
-    checks.push(warning(`${earlier} ${harm}`, move(earlier)));
-  } else if (stateDir.includes(" ")) {
+  if (stateDir.includes(" ")) {
     checks.push(
       warning(
-        `${stateDir} ${spaceHarm}`,
+        `${stateDir} has a space in its path, on which some builds fail in a worktree.`,
         "Close every client, move it to a path with none, and name that in PATCHGATE_STATE_DIR.",
       ),
     );
@@ -37,7 +28,7 @@ export function checkStateLocation(stateDir: string): Check[] {
   return checks;
 }
 
-/** Where Windows put the state of version 0.1.0, if an MSIX package started that. */
+/** State below AppData that Windows has redirected into an MSIX package's own folder, where only that app sees it. */
 function packagedCopies(): string[] {
   const appData = process.env["LOCALAPPDATA"];
   if (process.platform !== "win32" || !appData) return [];

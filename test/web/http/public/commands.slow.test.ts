@@ -19,7 +19,7 @@ test("the flags refuse what would not be safe, and `pair` needs a server", async
     [[...serve, "--public-url", `${ORIGIN}/below`], "no path"],
     [[...serve, "--public-url", "https://name:word@gate.test"], "HTTPS address"],
     [[...serve, "--public-url", ORIGIN, "--no-token"], "cannot be used with"],
-    [[...serve, "--public-url", ORIGIN, "--token-in-url"], "cannot be used with"],
+    [[...serve, "--public-url", ORIGIN, "--no-token"], "cannot be used with"],
     [[...serve, "--client-host", "app.test"], "needs --public-url"],
     [["serve", "--public-url", ORIGIN], "needs --http"],
     [["pair"], "serve --http --public-url"],
