@@ -69,7 +69,7 @@ async function replay(commit: string, parent: string): Promise<void> {
 
   async function attempt(label: string, diff: Buffer): Promise<void> {
     const tally = (tallies[label] ??= { landed: 0, refused: 0, wrong: 0 });
-    const result = await takePatch({ diff }, base, rules, { root: ROOT }).catch((error) =>
+    const result = await takePatch({ diff }, base, rules, { root: ROOT, verbatim: true }).catch((error) =>
       count(refusals, error),
     );
     const right =

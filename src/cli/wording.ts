@@ -7,8 +7,8 @@ const COMMANDS: Record<string, (id: string, args: OperationStep["arguments"]) =>
   list_workspaces: () => "doctor",
   list_tasks: () => "list",
   task_result: (id, { view }) => `show ${id}${view === "log" ? " --log" : ""}`,
-  submit_controlled_patch: (id, { parent_task_id, at }) =>
-    `submit${parent_task_id ? ` --parent ${id}` : ""}${flags({ at })} FILE`,
+  submit_controlled_patch: (id, { parent_task_id, at, verbatim }) =>
+    `submit${parent_task_id ? ` --parent ${id}` : ""}${flags({ at, verbatim })} FILE`,
   validate_controlled_patch: (id, { rerun }) => `validate ${id}${flags({ rerun })}`,
   rebase_controlled_patch: (id, { at }) => `rebase ${id}${flags({ at })}`,
   apply_controlled_patch: (id, { despite_failure, wait_seconds }) =>

@@ -1,79 +1,63 @@
-import { buildsOn, byPath, type Block, type Section } from "./model.ts";
-import type { PatchReport } from "./report.ts";
+import { textOf, type Bytes } from "./bytes.ts";
+import { buildsOn, byPath, type Patch } from "./model.ts";
+import { contentOf, type Part } from "./repeats.ts";
 
-/** What a writer says when taking back what came before. */
-const RETRACTION =
-  /(?:^|[.!?:] )\W{0,4}(?:hmm,? |oh,? |no,? )?(?:wait|oops|actually|correction)\b ?[,.!:\xE2-]|\b(?:scratch that|on second thoughts?|(?:my|made a) mistake|(?:that|above|previous \w+)(?: is| was|'s) (?:wrong|incorrect|not (?:quite )?right)|(?:ignore|disregard) (?:that|the (?:above|previous|first|earlier))|use this(?: one)? instead|instead of the above|(?:corrected|revised|final) (?:patch|diff|version)|let me (?:redo|revise|correct|reconsider|try again))\b/i;
+// A draft is a part of a patch that its writer went on to take back.
+
+/** Words that take back what came before, wherever they stand. */
+const WITHDRAWS =
+  /\b(?:scratch that|never ?mind|(?:wait|oops|actually|no|sorry|hmm)\W+(?:\w+\W+){0,2}(?:that|this|above)(?: \w+)?(?: is| was|['’]s) (?:wrong|incorrect|not (?:quite )?right)|(?:ignore|disregard|(?:don['’]t|do not) (?:apply|use)) (?:that(?!\s+\w)|(?:that|this|the) (?:patch|diff)|the (?:above|previous|first|earlier)))\b/i;
+/** Words that announce a replacement. After the last part they only comment on it. */
+const REPLACES =
+  /\b(?:on second thoughts?|(?:my|made a) mistake|(?:that|above|previous \w+)(?: is| was|['’]s) (?:wrong|incorrect|not (?:quite )?right)|use this(?: one)? instead|instead of the above|(?:corrected|revised|final) (?:patch|diff|version)|let me (?:redo|revise|correct|reconsider|try again)|das (?:ist|war) falsch|eso (?:está|estaba) mal|c['’]est faux)\b|不对|不對|更正|写错了|訂正|間違えました|не так/i;
+const HESITATES =
+  /(?:^|[.!?:] )\W{0,4}(?:hmm,? |oh,? |no,? )?(?:wait|oops|actually|correction)\b ?[,.!:—–…-]/i;
+const ADDS = /\b(?:also|too|as well|forgot|in addition|one more)\b/i;
 const LINE_CHARS = 2000;
 
-type Part = Section | Block;
+/** Whether a line of prose takes back what came before: in any case, or if another part follows it. */
+export function retractionIn(bytes: Bytes): "outright" | "if_replaced" | undefined {
+  const line = textOf(bytes.slice(0, LINE_CHARS));
+  if (WITHDRAWS.test(line)) return "outright";
+  return REPLACES.test(line) || (HESITATES.test(line) && !ADDS.test(line)) ? "if_replaced" : undefined;
+}
 
-export function isRetraction(line: string): boolean {
-  return RETRACTION.test(line.slice(0, LINE_CHARS));
+export interface Draft {
+  /** False if only its place suggests it: retractions are not known in every language. */
+  isTakenBack: boolean;
+  predicate: string;
 }
 
 /**
- * Drops the parts of one file that merely repeat: a copy of the previous part, or a second copy of the whole sequence.
- * Any other repeat may be intended, for example after a part that undoes the first.
+ * The files that get a change which may be a draft. A second diff for one file is suspect after any prose. Search and
+ * replace blocks are not, as they usually come one to a paragraph.
  */
-export function withoutRepeats<T extends Part>(parts: readonly T[], report: PatchReport): T[] {
-  if (parts.length < 2 || parts.some((part, index) => buildsOn(part, parts[index - 1]))) return [...parts];
-  const distinct = parts
-    .map((part) => ({ part, key: contentOf(part) }))
-    .filter(({ key }, index, all) => key !== all[index - 1]?.key);
-  const period = distinct.findIndex(({ key }, index) => index > 0 && key === distinct[0]?.key);
-  const repeats =
-    period > 0 &&
-    distinct.length % period === 0 &&
-    distinct.every(({ key }, index) => key === distinct[index % period]?.key);
-  const kept = (repeats ? distinct.slice(0, period) : distinct).map(({ part }) => part);
-  if (kept.length < parts.length) report.repair("shown_twice", parts[0]?.path);
-  return kept;
-}
-
-/**
- * The files that get a change which the writer may have withdrawn, with the reason. Words that take something back
- * are known only in English, so a second diff for one file is suspect after any prose. Search and replace blocks
- * are not, as they usually come one to a paragraph.
- */
-export function suspectedDrafts(parts: readonly Part[]): Map<string, string> {
-  const lastDraft = parts.reduce((last, { draft }) => Math.max(last, draft), 0);
-  const reasons = new Map<string, string>();
-  for (const [path, all] of byPath(parts)) {
+export function findDrafts({ sections, blocks, retractions }: Patch): Map<string, Draft> {
+  const drafts = new Map<string, Draft>();
+  for (const [path, all] of byPath<Part>([...sections, ...blocks])) {
     // A rewrite leaves nothing of the parts before it.
     const rewrite = all.findLastIndex((part) => "hunks" in part && part.replaces);
     const own = all.slice(Math.max(0, rewrite));
     const last = own.at(-1);
     // A series of commits is meant to add up.
     if (!last || own.some((part, index) => part.commit > 0 || buildsOn(part, own[index - 1]))) continue;
-    if (isMissedOut(own, ({ draft }) => draft === lastDraft))
-      reasons.set(
-        path,
-        "has a change that the text after it seems to take back. It is in the proposal all the same.",
-      );
-    else if ("hunks" in last && isMissedOut(own, ({ passage }) => passage === last.passage))
-      reasons.set(
-        path,
-        "has changes from several diffs with text between them. All are in the proposal, even if one was a draft.",
-      );
+    if (isMissedOut(own, (part) => part.retractions >= retractions)) {
+      drafts.set(path, {
+        isTakenBack: true,
+        predicate: "has a change that the text after it seems to take back.",
+      });
+    } else if ("hunks" in last && isMissedOut(own, ({ passage }) => passage === last.passage)) {
+      const predicate =
+        "has changes from several diffs with text between them. All are in the proposal, even if one was a draft.";
+      drafts.set(path, { isTakenBack: false, predicate });
+    }
   }
-  return reasons;
+  return drafts;
 }
 
-/** Whether an earlier part is missing from the final ones, so that it may be a withdrawn draft. */
+/** Whether an earlier part is missing from the final ones, so that it may be a draft. */
 function isMissedOut(parts: readonly Part[], isFinal: (part: Part) => boolean): boolean {
   if (parts.every(isFinal)) return false;
   const final = new Set(parts.filter(isFinal).map(contentOf));
   return parts.some((part) => !final.has(contentOf(part)));
-}
-
-function contentOf(part: Part): string {
-  if (!("hunks" in part)) return JSON.stringify([part.old, part.replacement]);
-  const hunks = part.hunks.map(({ stated, scopes, lines }) => [
-    stated?.before.start,
-    scopes,
-    // Blank lines after a hunk are as likely the gap before the next paragraph.
-    lines.slice(0, lines.findLastIndex((line) => line !== " \n") + 1),
-  ]);
-  return JSON.stringify([part.creates, hunks]);
 }

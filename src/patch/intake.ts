@@ -14,7 +14,7 @@ import { withQuotes, type Redact } from "./quotes.ts";
 import { PatchReport, type Repair } from "./report.ts";
 import { applyPatch, type PatchOutcome } from "./rewrites.ts";
 import { suggestPaths } from "./suggest-paths.ts";
-import type { Warning } from "./warnings/warning.ts";
+import type { Warning } from "./warning.ts";
 
 /** A diff's `folder` is the one that it was given in, from the root. Its paths may start there. */
 export type PatchSource = { diff: Buffer; folder?: string } | { edits: Edit[] };
@@ -26,6 +26,8 @@ export interface IntakeOptions {
   redact?: Redact;
   /** Whether a file may be deleted without breaking the policy, such as one that only the parent proposal added. */
   deletable?: (path: string) => boolean;
+  /** Text that looks damaged is meant as it is. */
+  verbatim?: boolean;
 }
 
 interface TakenPatch {
@@ -35,7 +37,7 @@ interface TakenPatch {
   removed: string[];
   repairs: Repair[];
   /**
-   * Warnings that only the patch's text can show, such as a withdrawn draft. Warnings about the result come from
+   * Warnings that only the patch's text can show, such as a possible draft. Warnings about the result come from
    * judging the tree.
    */
   warnings: Warning[];
@@ -59,7 +61,7 @@ export async function takePatch(
   source: PatchSource,
   tree: TreeView,
   rules: PathRules,
-  { root, redact, deletable = () => false }: IntakeOptions = {},
+  { root, redact, deletable = () => false, verbatim = false }: IntakeOptions = {},
 ): Promise<TakenPatch> {
   const parsed = new PatchReport();
   const patch = readSource(source, root, parsed);
@@ -70,7 +72,7 @@ export async function takePatch(
   const folder = "diff" in source ? source.folder : undefined;
   const origins = await likeliestOrigins(names, tree, isAbsolute ? {} : { root, folder });
   const outcomes = await Promise.all(
-    origins.map((origin) => applyPatch(patch, parsed, origin, { tree, rules, deletable })),
+    origins.map((origin) => applyPatch(patch, parsed, origin, { tree, rules, deletable, verbatim })),
   );
 
   const [fitting, second] = outcomes.filter(({ report }) => report.problems.length === 0);
@@ -78,13 +80,15 @@ export async function takePatch(
   if (second || (!fitting && origins.length > 1 && ownerSteps(parsed.problems).length > 0))
     throw patchError([unclearOrigin(names, origins)]);
   if (!fitting) throw patchError(await withSuggestions(await problemsOf(outcomes, redact), tree, rules));
-  const { files, removed, warnings, report } = fitting;
+  const { files, removed, warnings, report, damaged } = fitting;
+  if (damaged.length > 0) throw patchError(damaged);
   if (files.length + removed.length === 0) throw patchError([NO_CHANGE]);
   return { files, removed, repairs: report.repairs, warnings, subject: parsed.subject };
 }
 
 function readSource(source: PatchSource, root: string | undefined, report: PatchReport): Patch {
-  if ("edits" in source) return { sections: [], blocks: [], edits: readEdits(source.edits, root, report) };
+  if ("edits" in source)
+    return { sections: [], blocks: [], edits: readEdits(source.edits, root, report), retractions: 0 };
   limitSize(source.diff.length);
   return parseDiff(source.diff, root, report);
 }
@@ -101,8 +105,10 @@ function namesIn({ sections, blocks, edits }: Patch, { problems }: PatchReport):
 
 /** The problems under each origin. Those of the patch's text are the same under all, and are listed once. */
 async function problemsOf(outcomes: readonly PatchOutcome[], redact: Redact | undefined): Promise<Problem[]> {
-  const faults = outcomes.flatMap(({ report }, index) =>
-    report.problems.filter(({ path, patch_line }) => index === 0 || (path !== null && !patch_line)),
+  const faults = outcomes.flatMap(({ report, damaged }, index) =>
+    [...report.problems, ...damaged].filter(
+      ({ path, patch_line }) => index === 0 || (path !== null && !patch_line),
+    ),
   );
   return withQuotes(faults, new Map(outcomes.flatMap(({ originals }) => [...originals])), redact);
 }

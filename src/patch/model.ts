@@ -5,6 +5,8 @@ export interface Patch {
   sections: Section[];
   blocks: Block[];
   edits: TextEdit[];
+  /** How many lines of prose take something back. Only the parts after the last of them are sure to be meant. */
+  retractions: number;
 }
 
 /** Where a part stands in the patch's text: how many mails, lines of prose and retractions came before it. */
@@ -14,7 +16,7 @@ export interface Position {
   /** Lines of prose. */
   passage: number;
   /** Lines of prose that take something back. */
-  draft: number;
+  retractions: number;
 }
 
 /** One file's part of a diff, in any format. */

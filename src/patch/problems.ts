@@ -1,7 +1,8 @@
 import { PatchgateError } from "../base/errors.ts";
+import { operationStep } from "../base/next-step.ts";
 import { clip } from "../base/text.ts";
 import { ownerSteps } from "./owner-steps.ts";
-import { type Rule, RULES } from "./rules.ts";
+import { DAMAGE_RULES, type Rule, RULES } from "./rules.ts";
 
 export interface Problem {
   rule: Rule;
@@ -31,6 +32,11 @@ export const CANDIDATES_SHOWN = 10;
 const PROBLEM_CHARS = 12_000;
 const TEXT_CHARS = 400;
 const RANK = Object.keys(RULES);
+const VERBATIM_STEP = operationStep(
+  "submit_controlled_patch",
+  { verbatim: true },
+  "send the same again, only if that text is meant as it is",
+);
 
 /** One error for all problems. What does not fit loses its quoted text first, and is then counted by rule. */
 export function patchError(problems: readonly Problem[]): PatchgateError {
@@ -46,7 +52,11 @@ export function patchError(problems: readonly Problem[]): PatchgateError {
   return new PatchgateError(
     RULES[first.rule].code,
     `${subjectOf(first)}${clip(first.message, TEXT_CHARS)}${more}`,
-    [...rules.slice(0, 4).map((rule) => RULES[rule].fix), ...ownerSteps(sorted)],
+    [
+      ...rules.slice(0, 4).map((rule) => RULES[rule].fix),
+      ...ownerSteps(sorted),
+      ...(rules.some((rule) => DAMAGE_RULES.includes(rule)) ? [VERBATIM_STEP] : []),
+    ],
     { problems: listed, ...(listed.length < sorted.length && { problems_omitted: omitted }) },
   );
 }

@@ -2,20 +2,24 @@ import { MODE, type FileContent, type TreeView } from "../base/tree.ts";
 import { applyEdits, needsNoFile } from "./apply-edits.ts";
 import { bufferOf, bytesOf, lineAt, type Bytes } from "./bytes.ts";
 import { collisions, obstacle } from "./collisions.ts";
-import { suspectedDrafts, withoutRepeats } from "./drafts.ts";
+import { findDamage, type Damage } from "./damage/damage.ts";
+import { findDrafts } from "./drafts.ts";
 import { byPath, type Patch } from "./model.ts";
 import type { Origin } from "./origins.ts";
 import type { PathRules } from "./path-rules.ts";
 import { binaryProblems, contentProblems, pathProblems } from "./policy.ts";
 import type { Problem } from "./problems.ts";
+import { withoutRepeats } from "./repeats.ts";
 import { PatchReport } from "./report.ts";
 import { applySections, resolvePath, startsFromNothing } from "./sections.ts";
-import { warning, type Warning } from "./warnings/warning.ts";
+import { warning, type Warning } from "./warning.ts";
 
 /** All that a patch asks of one file, whatever its form. */
 interface Rewrite {
   path: string;
   mayCreate: boolean;
+  /** It sets the file's whole text, without quoting what that replaces. */
+  overwrites: boolean;
   apply(content: Bytes | undefined): Bytes;
 }
 
@@ -23,6 +27,7 @@ interface Target {
   tree: TreeView;
   rules: PathRules;
   deletable(path: string): boolean;
+  verbatim: boolean;
 }
 
 export interface PatchOutcome {
@@ -30,6 +35,8 @@ export interface PatchOutcome {
   removed: string[];
   warnings: Warning[];
   report: PatchReport;
+  /** Apart from the report, since damage does not tell which origin a patch was written for. */
+  damaged: Problem[];
   /** The files that were read, as the tree has them. */
   originals: Map<string, Buffer>;
 }
@@ -46,9 +53,16 @@ export async function applyPatch(
 ): Promise<PatchOutcome> {
   const { tree, rules } = target;
   const report = new PatchReport();
-  const outcome: PatchOutcome = { files: [], removed: [], warnings: [], report, originals: new Map() };
+  const outcome: PatchOutcome = {
+    files: [],
+    removed: [],
+    warnings: [],
+    report,
+    damaged: [],
+    originals: new Map(),
+  };
   const located = await locatePaths(patch, parsed, origin, target, outcome);
-  const drafts = suspectedDrafts([...located.sections, ...located.blocks]);
+  const drafts = findDrafts(located);
   const loaded = await Promise.all(
     rewritesOf(located, report).map(async (rewrite) => ({ rewrite, ...(await load(rewrite, tree, rules)) })),
   );
@@ -59,6 +73,7 @@ export async function applyPatch(
     for (const problem of problems) report.refuse(problem);
     if (problems.length > 0) continue;
     const old = before && bytesOf(before.content);
+    const known = report.problems.length;
     const result = rewrite.apply(old);
     const content = bufferOf(result);
     for (const problem of contentProblems(path, before?.content, content)) report.refuse(problem);
@@ -66,11 +81,26 @@ export async function applyPatch(
     else added.push(path);
     if (result === old) report.repair("unchanged_file", path);
     else outcome.files.push({ path, mode: before?.mode ?? MODE.file, content });
-    const reason = result !== old && drafts.get(path);
-    if (reason) outcome.warnings.push(warning("draft", path, firstChangedLine(old ?? "", result), reason));
+    if (result === old || report.problems.length > known) continue;
+
+    const draft = drafts.get(path);
+    const damage: Damage[] = target.verbatim ? [] : damageIn(rewrite, before?.content, content);
+    if (draft) {
+      const found = { rule: "draft", line: firstChangedLine(old ?? "", result), ...draft } as const;
+      if (draft.isTakenBack && !target.verbatim) damage.push(found);
+      else outcome.warnings.push(warning(path, found));
+    }
+    for (const { rule, line, predicate } of damage)
+      outcome.damaged.push({ rule, path, message: `Line ${line} of the result ${predicate}` });
   }
   for (const problem of await collisions(added, tree)) report.refuse(problem);
   return outcome;
+}
+
+/** A patch that spells out every line that it removes means to empty the file. */
+function damageIn({ path, overwrites }: Rewrite, before: Buffer | undefined, after: Buffer): Damage[] {
+  const found = findDamage(path, before?.toString() ?? "", after.toString());
+  return found.filter(({ rule }) => rule !== "emptied" || overwrites);
 }
 
 /** The patch with every path from the repository's root. Its problems so far go to the outcome, under those paths. */
@@ -87,6 +117,7 @@ async function locatePaths(
   const sections = await Promise.all(patch.sections.map((section) => resolvePath(section, exists, written)));
   const locate = <T extends { path: string }>(part: T): T => ({ ...part, path: origin.resolve(part.path) });
   const located = {
+    ...patch,
     sections: sections.flat().map(locate),
     blocks: patch.blocks.map(locate),
     edits: patch.edits.map(locate),
@@ -124,11 +155,13 @@ function rewritesOf({ sections, blocks, edits }: Patch, report: PatchReport): Re
     ...[...diffs].map(([path, own]): Rewrite => ({
       path,
       mayCreate: startsFromNothing(own),
+      overwrites: own.some(({ replaces }) => replaces),
       apply: (content) => applySections(withoutRepeats(own, report), content, report),
     })),
     ...[...lists].map(([path, own]): Rewrite => ({
       path,
       mayCreate: own.slice(0, 1).every(needsNoFile),
+      overwrites: own.some(({ kind }) => kind === "file"),
       apply: (content) => applyEdits(own, content, report),
     })),
   ];

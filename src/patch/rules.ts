@@ -94,6 +94,27 @@ export const RULES = {
     meaning: "The path is outside those that the proposal or its parents allow.",
     fix: "Keep the change within the allowed paths.",
   },
+  stand_in: {
+    code: REJECTED,
+    meaning:
+      "Added text stands in for the file: a placeholder, a patch, conflict markers, line numbers, a fence or escaped newlines.",
+    fix: "Send the real text, or change only the lines that differ, with old_text and new_text. A diff goes in `diff`.",
+  },
+  emptied: {
+    code: REJECTED,
+    meaning: "Empty content replaces a file that has text.",
+    fix: "Leave out an edit that is not needed, or give the file's new text.",
+  },
+  draft: {
+    code: REJECTED,
+    meaning: "The prose takes back a part of the patch.",
+    fix: "Send only the final version, without the text around it.",
+  },
+  invalid_json: {
+    code: REJECTED,
+    meaning: "A valid JSON file or notebook would no longer be valid.",
+    fix: "Check the commas, quotes and brackets at that line.",
+  },
   no_change: {
     code: REJECTED,
     meaning: "The result equals the base.",
@@ -132,3 +153,6 @@ export const RULES = {
 } as const;
 
 export type Rule = keyof typeof RULES;
+
+/** The rules that judge what the writer meant, which `verbatim` therefore lifts. */
+export const DAMAGE_RULES: readonly Rule[] = ["stand_in", "emptied", "draft", "invalid_json"];

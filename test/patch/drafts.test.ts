@@ -9,21 +9,32 @@ const block = (word, to = word.toUpperCase()) =>
   `g\n<<<<<<< SEARCH\n${word}\n=======\n${to}\n>>>>>>> REPLACE\n`;
 
 test.each([
-  ["take back", [diff("g", "two"), "Wait, that is wrong.", diff("g", "six")]],
-  ["take back", [diff("g", "two"), "Actually, the other file needs it:", diff("h", "two")]],
-  ["take back", [block("two"), "Oops! Let me redo that.", block("six")]],
-  ["take back", [diff("g", "two"), diff("h", "six"), "So the final patch is:", diff("h", "six")]],
-  ["several diffs", [diff("g", "two"), "不对，应该是：", diff("g", "six")]],
-])("a draft that may be withdrawn gets a warning: %s %j", async (words, parts) => {
-  expect((await take(tree, parts.join("\n"))).warnings).toEqual([
-    { rule: "draft", path: "g", line: 2, message: expect.stringContaining(words) },
+  [[diff("g", "two"), "Wait, that is wrong.", diff("g", "six")]],
+  [[diff("g", "two"), "Actually, the other file needs it:", diff("h", "two")]],
+  [[block("two"), "Oops! Let me redo that.", block("six")]],
+  [[diff("g", "two"), diff("h", "six"), "So the final patch is:", diff("h", "six")]],
+  [[diff("g", "two"), "不对，应该是：", diff("g", "six")]],
+  [[diff("g", "two"), "Wait, that’s wrong. I need to read more first."]],
+  [[diff("g", "two"), "Please disregard the above."]],
+])("a draft that the prose takes back is refused, unless it is verbatim: %j", async (parts) => {
+  const { details } = await refusalOf(take(tree, parts.join("\n")));
+  expect(details.problems).toMatchObject([{ rule: "draft", path: "g" }]);
+  expect((await take(tree, parts.join("\n"), {}, { verbatim: true })).warnings).toEqual([
+    { rule: "draft", path: "g", line: 2, message: expect.stringContaining("take back") },
   ]);
+});
+
+test("other prose between two diffs for one file gets a warning", async () => {
+  const { warnings } = await take(tree, [diff("g", "two"), "Further down:", diff("g", "six")].join("\n"));
+  expect(warnings).toMatchObject([{ rule: "draft", message: expect.stringContaining("several diffs") }]);
 });
 
 test.each([
   [[diff("g", "two"), "So the final patch is:", diff("g", "two")]],
   [[diff("g", "two"), "And we wait for the other file:", diff("h", "six")]],
   [[diff("g", "two"), diff("g", "six")]],
+  [[diff("g", "two"), "Wait, we also need this:", diff("h", "six")]],
+  [[diff("g", "two"), "That was my mistake, and this corrected version has it right."]],
   [["Wait, I see it now.", diff("g", "two"), "Actually, that is all."]],
   [
     [

@@ -70,7 +70,10 @@ export async function explainMismatch(
     );
     if (holdsExactly(store, new Map(entries))) return error;
     const checkout = await readCheckout(workspace, store, { edited, applied });
-    await takePatch(source, objects.tree(checkout.tree), rulesOf(workspace), { root: workspace.root });
+    await takePatch(source, objects.tree(checkout.tree), rulesOf(workspace), {
+      root: workspace.root,
+      verbatim: true,
+    });
   } catch {
     return error;
   }

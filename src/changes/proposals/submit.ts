@@ -32,6 +32,7 @@ interface Submission {
   allowed_paths?: string[];
   drop_paths?: string[];
   at?: At;
+  verbatim?: boolean;
 }
 
 export async function submitPatch(context: Context, submission: Submission): Promise<NewProposal> {
@@ -88,7 +89,11 @@ async function proposeFrom(
 
   const view = objects.tree(tree ?? treeish(repository, start.commit));
   const added = new Set(draft?.files.filter(({ before }) => before === null).map(({ path }) => path));
-  const options = { ...intakeOptions(workspace), deletable: (path: string) => added.has(path) };
+  const options = {
+    ...intakeOptions(workspace),
+    verbatim: submission.verbatim,
+    deletable: (path: string) => added.has(path),
+  };
   const explain = async (error: unknown): Promise<never> => {
     const canBeOnDisk = source && at !== "work_tree" && (!draft || draft.state === "applied");
     throw canBeOnDisk

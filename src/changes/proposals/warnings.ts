@@ -1,8 +1,7 @@
 import type { Change, TreeView } from "../../base/tree.ts";
 import { patchError, type Problem } from "../../patch/problems.ts";
-import { brokenJson } from "../../patch/warnings/json.ts";
-import { standIns } from "../../patch/warnings/stand-ins.ts";
-import { warning, type Warning } from "../../patch/warnings/warning.ts";
+import { findDamage } from "../../patch/damage/damage.ts";
+import { warning, type Warning } from "../../patch/warning.ts";
 import { findSecrets, ruleNames } from "../../base/secrets/scan.ts";
 
 const REDACTION_MARKER = /\[REDACTED:([\w-]+)\]/g;
@@ -28,22 +27,11 @@ export async function inspectText(changes: readonly Change[], view: TreeView): P
   const problems = files.flatMap((file) => writtenRedactions(file, rules));
   if (problems.length > 0) throw patchError(problems);
   const secrets = await Promise.all(files.map(addedSecrets));
-  // Interfaces show only the first few, so those that mean lost text come first.
-  return [
-    ...files
-      .filter(isEmptied)
-      .map(({ path }) =>
-        warning("emptied", path, 1, "is left empty: the change removes all of the file's text."),
-      ),
-    ...files.flatMap(({ path, before, after }) => standIns(path, before, after)),
-    ...files.flatMap(({ path, before, after }) => brokenJson(path, before, after)),
-    ...secrets.flat(),
-  ];
-}
-
-/** A host that fills unused fields with "" sends just this, and a model may mean it as a delete. */
-function isEmptied({ before, after }: ChangedText): boolean {
-  return !/\S/.test(after) && /\S/.test(before);
+  const damage = files.flatMap(({ path, before, after }) =>
+    findDamage(path, before, after).map((found) => warning(path, found)),
+  );
+  // Interfaces show only the first few, so those that may mean lost text come first.
+  return [...damage, ...secrets.flat()];
 }
 
 /** A marker that the file held already is its own text, and one that names no rule of ours is another tool's. */
@@ -65,5 +53,7 @@ async function addedSecrets({ path, before, after }: ChangedText): Promise<Warni
   const [lines, known] = [after.split("\n"), new Set(before.split("\n"))];
   return found
     .filter(({ line }) => !known.has(lines[line - 1] ?? ""))
-    .map(({ rule, line }) => warning("secret", path, line, `adds a likely secret (${rule}).`));
+    .map(({ rule, line }) =>
+      warning(path, { rule: "secret", line, predicate: `adds a likely secret (${rule}).` }),
+    );
 }

@@ -21,6 +21,7 @@ interface SubmitOptions extends CommonOptions {
   dropPaths?: string[];
   at?: At;
   allowedPaths?: string[];
+  verbatim?: boolean;
 }
 
 export function addProposing(program: Command): void {
@@ -33,6 +34,7 @@ export function addProposing(program: Command): void {
     )
     .addOption(atOption())
     .option("--allowed-paths <patterns...>", "refuse changes to any other path")
+    .option("--verbatim", "text that looks damaged is meant as it is")
     .action(async (file: string | undefined, options: SubmitOptions) => {
       const { terminal, workspace_id, root } = await openHere(options);
       const proposal = await terminal.call("submit_patch_file", {
@@ -44,6 +46,7 @@ export function addProposing(program: Command): void {
         folder: relative(root, realPath(process.cwd())).replaceAll(sep, "/"),
         parent_task_id: options.parent,
         allowed_paths: options.allowedPaths,
+        verbatim: options.verbatim,
       });
       await showProposal(terminal, proposal);
     });

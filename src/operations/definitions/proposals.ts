@@ -14,6 +14,8 @@ import { defineOperation } from "../definition.ts";
 
 const dropPaths = z.array(z.string().min(1)).optional().describe("Leave out the parent's changes to these.");
 
+const verbatim = z.boolean().optional().describe("Text that looks damaged is meant as it is.");
+
 const title = z.string().optional().describe("One line: what it does. The default commit message.");
 
 export const proposalOperations = {
@@ -35,6 +37,7 @@ export const proposalOperations = {
       drop_paths: dropPaths,
       at,
       allowed_paths: allowedPaths,
+      verbatim,
     },
     output: newProposalSchema,
     run: (context, input) =>
@@ -56,6 +59,7 @@ export const proposalOperations = {
       drop_paths: dropPaths,
       at,
       allowed_paths: allowedPaths,
+      verbatim,
     },
     output: newProposalSchema,
     ledgerName: () => "submit_controlled_patch",

@@ -12,11 +12,11 @@ const MARKED_HEADER = new RegExp(`^${BOM}(?=diff |--- |From |\\*\\*\\* |\`\`\`)`
 
 /** Reads a diff in any accepted format. Every problem and repair goes to the report. */
 export function parseDiff(diff: Buffer, root: string | undefined, report: PatchReport): Patch {
-  const { sections, blocks } = scanPatch(patchLines(bytesOf(diff), report), root, report);
+  const { sections, blocks, retractions } = scanPatch(patchLines(bytesOf(diff), report), root, report);
   if (sections.length + blocks.length === 0 && report.problems.length === 0) {
     report.refuse({ rule: "syntax", path: null, message: "The text has no file header and no hunk." });
   }
-  return { sections, blocks, edits: [] };
+  return { sections, blocks, edits: [], retractions };
 }
 
 /** Undoes what saving or quoting did to the text as a whole. */

@@ -1,5 +1,5 @@
 import { excerpt, trim, type Bytes } from "../bytes.ts";
-import { isRetraction } from "../drafts.ts";
+import { retractionIn } from "../drafts.ts";
 import { isChange, type Block, type Patch, type Position, type Section } from "../model.ts";
 import { insideRoot, withoutDotSlash } from "../path-rules.ts";
 import type { PatchReport } from "../report.ts";
@@ -19,7 +19,7 @@ const EMPTY_BLOB = /^(e69de29|473a0f4)/;
 
 type OpenSection = Section & FileHeader;
 
-type Scanned = Pick<Patch, "sections" | "blocks">;
+type Scanned = Pick<Patch, "sections" | "blocks" | "retractions">;
 
 /** Finds the parts of a patch among prose, fences and mail headers, and hands each to the reader of its format. */
 export function scanPatch(lines: Bytes[], root: string | undefined, report: PatchReport): Scanned {
@@ -32,7 +32,9 @@ class Scanner {
   readonly #report: PatchReport;
   readonly #sections: (Section & Partial<FileHeader>)[] = [];
   readonly #blocks: Block[] = [];
-  readonly #position: Position = { commit: 0, passage: 0, draft: 0 };
+  readonly #position: Position = { commit: 0, passage: 0, retractions: 0 };
+  /** The position's count of retractions, at the last one that holds even if nothing follows it. */
+  #withdrawn = 0;
   /** The file of the last search and replace block, and the line after that block. */
   #lastBlock: { path?: string; end: number } = { end: 0 };
   /** The file that a hunk here would belong to. */
@@ -63,7 +65,12 @@ class Scanner {
     if (this.#fence === "patch" && this.#file) this.#cutOff(this.#file, "The code fence is never closed.");
     if (this.#awaitsEndPatch) this.#report.refuse(missingEnd(this.#file?.path));
     const accepted = this.#sections.filter(({ refused }) => !refused);
-    return { sections: settlePrefixes(accepted, this.#report), blocks: this.#blocks };
+    const lastParts = [accepted.at(-1), this.#blocks.at(-1)];
+    return {
+      sections: settlePrefixes(accepted, this.#report),
+      blocks: this.#blocks,
+      retractions: Math.max(this.#withdrawn, ...lastParts.map((part) => part?.retractions ?? 0)),
+    };
   }
 
   #startsHunk(line: Bytes, file: OpenSection): boolean {
@@ -189,8 +196,9 @@ class Scanner {
       return;
     }
     if (isProse(line)) this.#position.passage++;
-    if (this.#sections.length + this.#blocks.length > 0 && !this.#fence && isRetraction(line))
-      this.#position.draft++;
+    const retraction = this.#sections.length + this.#blocks.length > 0 && !this.#fence && retractionIn(line);
+    if (retraction) this.#position.retractions++;
+    if (retraction === "outright") this.#withdrawn = this.#position.retractions;
     const foreign = foreignLine(line);
     if (foreign && (foreign.rule !== "syntax" || !this.#quiet)) {
       this.#report.refuse({ ...foreign, path: null, patch_line });

@@ -43,7 +43,9 @@ async function judgeAndSave(
   using objects = openObjects(store);
   // A refinement's diff, too, leads from the base and not from its parent.
   const tree = objects.tree(treeish(store.repository, base));
-  const { files, repairs } = await takePatch(diffFromText(record.output), tree, rulesOf(workspace));
+  const { files, repairs } = await takePatch(diffFromText(record.output), tree, rulesOf(workspace), {
+    verbatim: true,
+  });
   const candidate = { task_id, base, scopes: [], repairs, content: { files } };
   const { proposal, patch } = await judgeCandidate(workspace, store, objects, candidate);
   const { footprint, unsettled, ...standing } = await findStanding(store, objects, proposal, record.state);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { brokenJson } from "../../src/patch/warnings/json.ts";
-import { standIns } from "../../src/patch/warnings/stand-ins.ts";
+import { brokenJson } from "../../src/patch/damage/json.ts";
+import { standIns } from "../../src/patch/damage/stand-ins.ts";
 
 const body = Array.from({ length: 34 }, (_, n) => `  step${n}();\n`).join("");
 const FILE = `function run() {\n  start();\n${body}}\n`;
@@ -20,15 +20,48 @@ test.each([
   "// ...",
   "...",
   "// ... 其余代码保持不变 ...",
+  "// 其余代码保持不变",
+  "// El resto del archivo sin cambios",
+  "// The rest is unchanged",
+  "// Everything else stays the same.",
+  "# (the remaining 30 steps are exactly what they were)",
+  "/** The rest is unchanged. */",
+  '"""Rest of the implementation unchanged."""',
+  "function other() { /* ... unchanged ... */ }",
+  "function other() { ... }",
+  "pass  # same as before",
+  "return null; // keep the existing body",
+  "_(rest of the document unchanged)_",
+  "[output truncated]",
+  "-- snip --",
+  "(* other cases omitted *)",
+  "{# existing content here #}",
 ])("%j in place of lines is counted", (remark) => {
   expect(standIns("a.js", FILE, withBody(`  ${remark}\n`))).toMatchObject([
-    { rule: "stand_in", line: 3, message: expect.stringMatching(/^a\.js:3 .* in place of 34 lines/) },
+    { rule: "stand_in", line: 3, predicate: expect.stringContaining("in place of 34 lines") },
   ]);
 });
+
+const DIFF = "--- a/a.js\n+++ b/a.js\n@@ -1,2 +1,2 @@\n function run() {\n-  start();\n+  begin();\n";
+const CONFLICT = "<<<<<<< HEAD\n  start();\n=======\n  begin();\n>>>>>>> topic\n";
+const MORE = Array.from({ length: 40 }, (_, n) => `  more${n}();\n`).join("");
 
 test.each([
   ["left out", FILE, withStart("  start();\n  // ... existing code ...\n"), 3],
   ["left out", "", "class A {\n  // ... rest of the implementation\n}\n", 2],
+  ["in place of", FILE, withBody("  /*\n   * The rest is unchanged\n   */\n"), 4],
+  ["in place of", FILE, withBody('  """\n  The rest is unchanged.\n  """\n'), 4],
+  ["in place of", FILE, withBody(`${MORE}  // The rest is unchanged\n`), 43],
+  ["conflict", FILE, withStart(CONFLICT), 2],
+  ["SEARCH", FILE, CONFLICT.replace("HEAD", "SEARCH").replace("topic", "REPLACE"), 1],
+  ["SEARCH", FILE, withStart("  begin();\n+++++++ REPLACE\n"), 3],
+  ["a diff", FILE, DIFF, 1],
+  ["a diff", "", "*** Begin Patch\n*** Add File: a.js\n+run();\n*** End Patch\n", 1],
+  ["a diff", "", "+run();\n+stop();\n", 1],
+  ["a diff", FILE, withStart("-  start();\n+  begin();\n"), 2],
+  ["a diff", FILE, withStart("@@ -2 +2 @@\n+  begin();\n"), 2],
+  ["fence", FILE, `Here is the file:\n\n\`\`\`js\n${FILE}\`\`\`\nThat is all.\n`, 3],
+  ["fence", FILE, `${FILE}\`\`\`\n`, 38],
   ["line number", FILE, numbered((n) => `${n}|`), 1],
   ["line number", FILE, numbered((n) => `${String(n).padStart(6)}\t`), 1],
   ["line number", "", numbered((n) => `${n}: `), 1],
@@ -41,11 +74,22 @@ test.each([
   ["escaped", "", 'print("a")\\nprint("b")\\n', 1],
   ["escaped", FILE, withStart("  if (ready)\\n    begin();\n"), 2],
 ])("%s: %#", (words, before, after, line) => {
-  expect(standIns("a.js", before, after)).toMatchObject([{ line, message: expect.stringContaining(words) }]);
+  expect(standIns("a.js", before, after)).toMatchObject([
+    { line, predicate: expect.stringContaining(words) },
+  ]);
 });
 
 test.each([
   ["a.js", FILE, withBody("  // Existing callers pass no options.\n")],
+  ["a.js", FILE, withStart("  // The rest is unchanged\n  start();\n")],
+  ["a.js", FILE, withBody("  return unchanged(rest);\n")],
+  ["a.js", FILE, `${FILE}const input = \`\n${DIFF}\`;\n`],
+  ["fix.patch", "", DIFF],
+  ["a.md", "# A\n", `# A\n\n\`\`\`\n${CONFLICT}${DIFF}\`\`\`\n`],
+  ["a.rs", "", "/*!\nUse it so:\n\nor so:\n\n```\nrun();\n```\n\n*/\n"],
+  ["a.js", FILE, withBody("  // Use the same parser as the server.\n")],
+  ["a.rs", FILE, withStart("  For example:\\n  \\\n")],
+  ["a.rst", "", "Title\n=======\n"],
   ["a.js", FILE, withBody("  ...rest,\n")],
   ["a.js", FILE, withStart('  log("a\\n  b\\n");\n')],
   ["a.js", FILE, withStart("  const names = {\n1: 'a',\n2: 'b',\n};\n")],
@@ -55,7 +99,7 @@ test.each([
   ["a.md", "", "```sh\nmake\n```\n"],
   ["a.tsv", "", "1\tone\n2\ttwo\n"],
   ["a.json", '{\n  "a": "x"\n}\n', '{"a":"x\\ny\\n"}\n'],
-])("ordinary text in %s gets no warning: %#", (path, before, after) => {
+])("ordinary text in %s is no damage: %#", (path, before, after) => {
   expect(standIns(path, before, after)).toEqual([]);
 });
 

@@ -1,6 +1,8 @@
+import type { Damage } from "./damage/damage.ts";
+
 /** Something that landed as it was written, and that whoever approves it should look at. */
 export interface Warning {
-  rule: "secret" | "stand_in" | "emptied" | "invalid_json" | "draft";
+  rule: "secret" | Damage["rule"];
   path: string;
   /** In the proposal's version of the file. */
   line: number;
@@ -8,7 +10,9 @@ export interface Warning {
   message: string;
 }
 
-/** `predicate` completes a sentence whose subject is the line. */
-export function warning(rule: Warning["rule"], path: string, line: number, predicate: string): Warning {
+export function warning(
+  path: string,
+  { rule, line, predicate }: Omit<Damage, "rule"> & Pick<Warning, "rule">,
+): Warning {
   return { rule, path, line, message: `${path}:${line} ${predicate}` };
 }

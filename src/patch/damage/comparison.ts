@@ -11,7 +11,7 @@ interface Gap {
 
 /**
  * A file before and after a change, compared by which lines each has. That takes linear time where a
- * diff does not, and is close enough for a warning. Lines are counted from 0, in the new file.
+ * diff does not, and is close enough to find damage. Lines are counted from 0, in the new file.
  */
 export class LineComparison {
   readonly isNew: boolean;
@@ -25,6 +25,7 @@ export class LineComparison {
   readonly #known: Set<string>;
   readonly #had = new Map<RegExp, boolean>();
   #removed: Set<string> | undefined;
+  #fences: number[] | undefined;
   #landmarks: [after: number, before: number][] | undefined;
 
   constructor(before: string, after: string) {
@@ -48,6 +49,13 @@ export class LineComparison {
   next(pattern: RegExp, from: number): number | undefined {
     for (let at = from; at < this.#after.length; at++) if (pattern.test(this.line(at))) return at;
     return undefined;
+  }
+
+  /** The line that opens the Markdown code block which this line is in. */
+  openingFence(at: number): number | undefined {
+    this.#fences ??= [...this.#after.keys()].filter((line) => /^\s*(```|~~~)/.test(this.line(line)));
+    const above = firstWhere(this.#fences, (line) => line >= at);
+    return above % 2 === 1 ? this.#fences[above - 1] : undefined;
   }
 
   /** Whether a line of the old file matches. */
