@@ -1,11 +1,11 @@
-/** The patterns that `{a,b}` alternatives stand for. It stops expanding once there are more than `limit`. */
+import { expand } from "brace-expansion";
+
+/**
+ * The patterns that `{a,b}` alternatives stand for, and of each at most one more than `limit`. As in ripgrep and
+ * unlike in a shell, `{a}` is one alternative.
+ */
 export function expandBraces(patterns: readonly string[], limit = 1024): string[] {
-  const expanded = patterns.flatMap((pattern) => {
-    const [, before, choices, after] = /^(.*?)\{([^{}]*)\}(.*)$/.exec(pattern) ?? [];
-    return choices === undefined
-      ? [pattern]
-      : choices.split(",").map((choice) => `${before}${choice}${after}`);
-  });
-  const isDone = expanded.length > limit || expanded.join() === patterns.join();
-  return isDone ? expanded : expandBraces(expanded, limit);
+  return patterns.flatMap((pattern) =>
+    pattern.includes("{") ? expand(pattern.replace(/\{([^{},]*)\}/g, "$1"), { max: limit + 1 }) : pattern,
+  );
 }

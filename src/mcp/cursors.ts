@@ -1,7 +1,7 @@
-const MAX_CURSORS = 200;
+import { LRUCache } from "lru-cache";
 
-/** How far each client has read each running task's log. The least recently moved comes first. */
-const positions = new Map<string, number>();
+/** How far each client has read each running task's log. */
+const positions = new LRUCache<string, number>({ max: 200 });
 
 export function cursorOf(
   { client }: { client: string },
@@ -10,10 +10,6 @@ export function cursorOf(
   const key = `${taskId} ${client}`;
   return {
     get: () => positions.get(key) ?? 0,
-    set(position) {
-      positions.delete(key);
-      positions.set(key, position);
-      for (const oldest of [...positions.keys()].slice(0, -MAX_CURSORS)) positions.delete(oldest);
-    },
+    set: (position) => void positions.set(key, position),
   };
 }

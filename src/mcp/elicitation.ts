@@ -6,6 +6,7 @@ import {
   type InputRequiredResult,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { LRUCache } from "lru-cache";
 import { ANSWER_WAIT_MS } from "../base/limits.ts";
 import { pendingRequestOf } from "../base/pending-request.ts";
 import { pollUntil } from "../base/poll.ts";
@@ -21,8 +22,7 @@ import type { Service } from "./tool.ts";
  * The dialogs that are out with stateless clients, by their `requestState`. A signed state could be sent again
  * and again. A random one that is remembered here works once, and for the call that it was made for.
  */
-const tickets = new Map<string, { request: RequestView; call: string }>();
-const MAX_TICKETS = 100;
+const tickets = new LRUCache<string, { request: RequestView; call: string }>({ max: 100 });
 
 /**
  * Runs a tool. If it needs a person and the client can show a form, it asks them and runs the tool again.
@@ -110,7 +110,6 @@ async function showDialog(
 function issueTicket(request: RequestView, params: CallToolRequestParams): string {
   const state = randomUUID();
   tickets.set(state, { request, call: digestOf(params) });
-  for (const oldest of [...tickets.keys()].slice(0, -MAX_TICKETS)) tickets.delete(oldest);
   return state;
 }
 

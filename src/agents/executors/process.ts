@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { stripVTControlCharacters } from "node:util";
+import stripAnsi from "strip-ansi";
 import { PatchgateError } from "../../base/errors.ts";
 import type { Child, Exit } from "../../base/process/child.ts";
 import type { HomePaths, Host } from "./assignment.ts";
@@ -88,7 +88,7 @@ export class AgentProcess {
 
   /** The error for a program that ended before its turn did. */
   async crash(): Promise<PatchgateError> {
-    return crashed(this.#executor, await this.ended(), stripVTControlCharacters(this.#stderr).trim());
+    return crashed(this.#executor, await this.ended(), stripAnsi(this.#stderr).trim());
   }
 
   /** Closes its input first, on which an agent ends its commands and saves its thread. */

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { splitPatch } from "../diff-sections.ts";
 import { diffTrees } from "./diff.ts";
 import type { GitTarget } from "./run.ts";
@@ -24,8 +25,7 @@ export function hunksOf(patch: string): LineChange[] {
 }
 
 /** Two trees never change, and the review page asks about the same ones every second. */
-const known = new Map<string, Map<string, LineChange[]>>();
-const MAX_KNOWN = 200;
+const known = new LRUCache<string, Map<string, LineChange[]>>({ max: 200 });
 
 /** The lines in which each of these files differs between two trees. */
 export async function changedLines(
@@ -41,7 +41,6 @@ export async function changedLines(
   const { changes, patch } = await diffTrees(git, from, to, ["--unified=0", "--", ...paths]);
   const patches = splitPatch(patch.toString("latin1"));
   const found = new Map(changes.map(({ path }, index) => [path, hunksOf(patches[index] ?? "")]));
-  if (known.size >= MAX_KNOWN) known.clear();
   known.set(key, found);
   return found;
 }

@@ -1,7 +1,8 @@
 /* oxlint-disable no-control-regex -- Control characters are this file's subject. */
 
-/** Colours and cursor movements, window titles and links, and the short sequences such as a choice of character set. */
-const ESCAPE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
+import stripAnsi from "strip-ansi";
+
+/** The start of a sequence whose end may be in the next piece. */
 const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?|[ -/]*)$/;
 const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
 const OVERWRITTEN = /(?<![^\r\n])[^\r\n]*\r(?=[^\n])/g;
@@ -34,7 +35,7 @@ export async function* plainStream(pieces: AsyncIterable<string>): AsyncGenerato
 }
 
 function withoutEscapes(text: string): string {
-  return text.replace(TO_FIRST_COLUMN, "\r").replace(ESCAPE, "");
+  return stripAnsi(text.replace(TO_FIRST_COLUMN, "\r"));
 }
 
 /** A carriage return at the very end stays, because only the next character tells what it means. */

@@ -1,4 +1,5 @@
 import { visit } from "jsonc-parser";
+import stripBom from "strip-bom";
 import type { Damage } from "./damage.ts";
 
 const JSON_FILE =
@@ -22,7 +23,7 @@ function firstError(text: string, lenient: boolean): number | undefined {
   let line: number | undefined;
   try {
     visit(
-      text.replace(/^\uFEFF/, ""),
+      stripBom(text),
       { onError: (_error, _offset, _length, startLine) => void (line ??= startLine + 1) },
       { disallowComments: !lenient, allowTrailingComma: lenient },
     );

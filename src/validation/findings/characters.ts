@@ -1,3 +1,4 @@
+import stripBom from "strip-bom";
 import { codePoint } from "../../base/visible.ts";
 import { without, type AuditedFile } from "./changed-lines.ts";
 import type { Draft } from "../../base/finding.ts";
@@ -27,7 +28,7 @@ export function auditCharacters({ path, lines }: AuditedFile): Draft[] {
     lines
       .filter(({ type }) => type === wanted)
       .flatMap(({ text, line }) =>
-        hiddenIn(line === 1 ? text.replace(/^\ufeff/, "") : text).map((character) => ({ character, line })),
+        hiddenIn(line === 1 ? stripBom(text) : text).map((character) => ({ character, line })),
       );
   const added = without(of("add"), of("del"), ({ character }) => character);
   const inName = hiddenIn(path).map((character) => ({ character, line: undefined }));

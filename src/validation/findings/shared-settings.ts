@@ -1,3 +1,4 @@
+import stripBom from "strip-bom";
 import { posix } from "node:path";
 import * as z from "zod";
 
@@ -10,7 +11,7 @@ const RUNNER_KEYS = ["jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig",
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
 
 function parseManifest(text: string): z.infer<typeof manifestSchema> {
-  return manifestSchema.parse(JSON.parse(text.replace(/^\ufeff/, "") || "{}"));
+  return manifestSchema.parse(JSON.parse(stripBom(text) || "{}"));
 }
 
 /** The scripts that checked the project before, those that they or the profile call, and those that npm runs by itself. */
