@@ -30,7 +30,11 @@ export const ERROR_CODES = {
   UNKNOWN_WORKSPACE: "No workspace has this id.",
   UNKNOWN_TASK: "No task has this id, or retention has pruned it.",
   WORKSPACE_BOUNDARY_VIOLATION: "The path lies outside every project root, or outside the workspace.",
-  INVALID_ARGUMENT: "An argument or the configuration is missing, unknown or of the wrong form.",
+  UNKNOWN_TOOL: "The server has no such tool. The host may hold an old tool list.",
+  INVALID_ARGUMENT:
+    "The call must be changed: an argument is missing, is of the wrong form, or names nothing that is there.",
+  INVALID_CONFIGURATION:
+    "The owner must correct the configuration file, a variable or the token file. No other call helps.",
   LIMIT_EXCEEDED: "The input is past a stated limit.",
   STATE_UNAVAILABLE: "The state directory cannot be moved to its usual place.",
   INTERNAL_ERROR: "Patchgate's own state is damaged, or something unforeseen failed.",

@@ -25,7 +25,7 @@ export type Finding = z.infer<typeof findingSchema>;
 export type Audit = z.infer<typeof auditSchema>;
 
 /** A finding before its quotation has been redacted, shortened and added to the message. */
-export interface Draft extends Finding {
+export interface RawFinding extends Finding {
   quote?: string;
 }
 

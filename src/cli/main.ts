@@ -76,6 +76,8 @@ try {
     if (args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json"))
       printJson({ error: body });
     else printError(body);
-    process.exitCode = body.code === "INVALID_ARGUMENT" ? EXIT.usage : EXIT.refused;
+    process.exitCode = ["INVALID_ARGUMENT", "INVALID_CONFIGURATION"].includes(body.code)
+      ? EXIT.usage
+      : EXIT.refused;
   }
 }

@@ -48,14 +48,14 @@ function findTool(tools: readonly Tool[], name: string): Tool {
   if (offers(TOOLS, name)) {
     const hint =
       "The owner chose a smaller set, with --tools or when this client signed in. Refresh the tool list.";
-    throw new PatchgateError("INVALID_ARGUMENT", message, hint);
+    throw new PatchgateError("UNKNOWN_TOOL", message, hint);
   }
   const likely = likelyName(
     name,
     tools.map((candidate) => candidate.name),
   );
   throw new PatchgateError(
-    "INVALID_ARGUMENT",
+    "UNKNOWN_TOOL",
     message,
     `${likely ? `Did you mean ${likely}? ` : ""}Refresh the tool list: the host may hold an old copy.`,
   );

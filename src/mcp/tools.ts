@@ -32,7 +32,7 @@ export const TOOLS: readonly Tool[] = [
   toolFor("create_project"),
   toolFor("authorize_workspace_write"),
   toolFor("configure_validation_profile"),
-  toolFor("workspace_snapshot", { fit: (snapshot) => ({ ...snapshot, more: snapshot.cut_by && MORE }) }),
+  toolFor("workspace_snapshot", { fit: (view) => ({ ...view, more: view.cut_by && MORE }) }),
   toolFor("read_files"),
   toolFor("search_workspace"),
   toolFor("git_history"),

@@ -99,7 +99,7 @@ async function showCommit(source: ReadSource, query: DiffQuery, room: number): P
   const [found] = await readCommits(source, { count: 1 });
   if (!found) {
     const hint = operationStep("git_history", { view: "diff" }, "see the files that wait for the first one");
-    throw new PatchgateError("INVALID_ARGUMENT", "This repository has no commit yet.", hint);
+    throw new PatchgateError("WORKSPACE_PRECONDITION_FAILED", "This repository has no commit yet.", hint);
   }
   const { text, next_offset } = pageOf(found.message, 0, Math.floor(room / 5));
   const about = query.offset === 0 && { ...found, message: next_offset === undefined ? text : `${text}…` };

@@ -7,7 +7,7 @@ import { runs, unfinishedRuns, type Run } from "../base/db/runs.ts";
 import { currentProcess, isAlive, type ProcessId } from "../base/process/identity.ts";
 import { markLost, reapRuns } from "./reap.ts";
 import { startRunner, type RunnerInput, keepNoSpare } from "./runner.ts";
-import { spawnDetached, type Detached, type Launchpad } from "./spawn.ts";
+import { spawnDetached, type Detached, type RunnerContext } from "./spawn.ts";
 
 // A queued run is a row. Its runner will need the caller's configuration and environment, which can hold secrets and
 // so are never stored. One dispatcher process keeps them for all of a caller's queued runs, and outlives the caller.
@@ -37,12 +37,12 @@ export function admission(unfinished: readonly Run[]): { admitted: Run[]; hasRoo
 }
 
 /** Call it in the transaction that inserts the run: a dispatcher ends only when no queued row names it. */
-export function enqueueRun(launchpad: Launchpad, input: RunnerInput): ProcessId {
-  const { db, stateDir } = launchpad;
+export function enqueueRun(context: RunnerContext, input: RunnerInput): ProcessId {
+  const { db, stateDir } = context;
   let dispatcher = dispatchers.get(db);
   if (!dispatcher || !holdsRuns(db, dispatcher.id) || !isAlive(dispatcher.id)) {
     dispatcher?.input.end();
-    dispatcher = spawnDetached(launchpad, "dispatch", stateDir);
+    dispatcher = spawnDetached(context, "dispatch", stateDir);
     dispatchers.set(db, dispatcher);
   }
   dispatcher.input.write(`${JSON.stringify(input)}\n`);
@@ -50,9 +50,9 @@ export function enqueueRun(launchpad: Launchpad, input: RunnerInput): ProcessId 
 }
 
 /** The dispatcher's whole life: it starts a runner for each of its runs when that run's turn comes. */
-export async function dispatch(launchpad: Launchpad): Promise<void> {
-  const { db } = launchpad;
-  keepNoSpare(launchpad);
+export async function dispatch(context: RunnerContext): Promise<void> {
+  const { db } = context;
+  keepNoSpare(context);
   const inputs = new Map<string, RunnerInput>();
   const lines = createInterface({ input: process.stdin });
   lines.on("line", (line) => {
@@ -68,23 +68,22 @@ export async function dispatch(launchpad: Launchpad): Promise<void> {
 
   while (hasWork() || db.transaction(hasWork)) {
     await sleep(POLL_MS);
-    await reapRuns(launchpad);
+    await reapRuns(context);
     if (admitted().length === 0) continue;
     db.transaction(() => {
-      for (const run of admitted())
-        start(launchpad, run, required(inputs.get(run.id), "A queued run's input"));
+      for (const run of admitted()) start(context, run, required(inputs.get(run.id), "A queued run's input"));
     });
   }
   // The process then ends by itself, once every runner has been sent its input.
   process.stdin.destroy();
 }
 
-function start(launchpad: Launchpad, run: Run, input: RunnerInput): void {
+function start(context: RunnerContext, run: Run, input: RunnerInput): void {
   try {
-    const runner = startRunner(launchpad, input);
-    runs.update(launchpad.db, { state: "running", runner }, { id: run.id });
+    const runner = startRunner(context, input);
+    runs.update(context.db, { state: "running", runner }, { id: run.id });
   } catch (error) {
-    markLost(launchpad.db, run, toErrorBody(error));
+    markLost(context.db, run, toErrorBody(error));
   }
 }
 

@@ -3,7 +3,7 @@ import type { Database } from "../base/db/database.ts";
 import { type ProcessId, isAlive } from "../base/process/identity.ts";
 import type { Config } from "../workspaces/config-schema.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
-import { type Detached, type Launchpad, spawnDetached } from "./spawn.ts";
+import { type Detached, type RunnerContext, spawnDetached } from "./spawn.ts";
 
 /** What a runner reads from its input. The configuration can hold secrets, so it never goes into the database. */
 export interface RunnerInput {
@@ -21,24 +21,24 @@ const SPARE_AFTER_MS = 250;
 const SPARE_FOR_MS = 60_000;
 
 /** Gives a run to a detached process that has done no other. */
-export function startRunner(launchpad: Launchpad, input: RunnerInput): ProcessId {
-  const spare = spares.get(launchpad.db);
-  spares.delete(launchpad.db);
-  const runner = spare && isAlive(spare.id) ? spare : spawnDetached(launchpad);
+export function startRunner(context: RunnerContext, input: RunnerInput): ProcessId {
+  const spare = spares.get(context.db);
+  spares.delete(context.db);
+  const runner = spare && isAlive(spare.id) ? spare : spawnDetached(context);
   runner.input.end(JSON.stringify(input));
   // The timer is not waited for, so a process that is about to end starts none.
-  runner.onExit(() => setTimeout(keepSpare, SPARE_AFTER_MS, launchpad).unref());
+  runner.onExit(() => setTimeout(keepSpare, SPARE_AFTER_MS, context).unref());
   return runner.id;
 }
 
 /** A runner whose input ends empty exits. So does a spare when this process ends, however it ends. */
-function keepSpare(launchpad: Launchpad): void {
-  if (spares.has(launchpad.db) || wantNoSpare.has(launchpad.db)) return;
+function keepSpare(context: RunnerContext): void {
+  if (spares.has(context.db) || wantNoSpare.has(context.db)) return;
   try {
-    const spare = spawnDetached(launchpad, "spare", launchpad.stateDir);
-    spares.set(launchpad.db, spare);
+    const spare = spawnDetached(context, "spare", context.stateDir);
+    spares.set(context.db, spare);
     const dismiss = (): void => {
-      if (spares.get(launchpad.db) === spare) dismissSpare(launchpad);
+      if (spares.get(context.db) === spare) dismissSpare(context);
     };
     process.on("exit", dismiss);
     spare.onExit(() => process.off("exit", dismiss));
@@ -50,13 +50,13 @@ function keepSpare(launchpad: Launchpad): void {
 }
 
 /** For a process that expects no further calls. */
-export function keepNoSpare(launchpad: Launchpad): void {
-  wantNoSpare.add(launchpad.db);
-  dismissSpare(launchpad);
+export function keepNoSpare(context: RunnerContext): void {
+  wantNoSpare.add(context.db);
+  dismissSpare(context);
 }
 
 /** Left to finish its warm-up, a spare would open the database after its server has gone, and make a removed one anew. */
-function dismissSpare({ db }: Launchpad): void {
+function dismissSpare({ db }: RunnerContext): void {
   spares.get(db)?.kill();
   spares.delete(db);
 }

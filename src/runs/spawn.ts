@@ -15,10 +15,11 @@ export interface Detached {
   kill(): void;
 }
 
-export type Launchpad = Pick<Context, "db" | "runnerPath" | "stateDir">;
+/** What is needed to start a runner. */
+export type RunnerContext = Pick<Context, "db" | "runnerPath" | "stateDir">;
 
 /** Starts the runner's script. What it prints on standard error goes to the error log. */
-export function spawnDetached({ runnerPath, stateDir }: Launchpad, ...args: string[]): Detached {
+export function spawnDetached({ runnerPath, stateDir }: RunnerContext, ...args: string[]): Detached {
   const log = openErrorLog(stateDir);
   const startedAt = Date.now();
   const child = spawn(

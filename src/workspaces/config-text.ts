@@ -56,7 +56,7 @@ export function lineOf(text: string, tree: Node, path: JSONPath): number {
 }
 
 export function badConfig(file: string, problem: string, hint: string): PatchgateError {
-  return new PatchgateError("INVALID_ARGUMENT", `${file}: ${problem}.`, hint, { file });
+  return new PatchgateError("INVALID_CONFIGURATION", `${file}: ${problem}.`, hint, { file });
 }
 
 function lineAt(text: string, offset: number): number {

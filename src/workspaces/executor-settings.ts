@@ -108,7 +108,7 @@ export function routingPolicy(configured: RoutingPolicy | undefined, env: NodeJS
   const variable = policySchema.optional().safeParse(env[ROUTING_VARIABLE]);
   if (!variable.success) {
     throw new PatchgateError(
-      "INVALID_ARGUMENT",
+      "INVALID_CONFIGURATION",
       `${ROUTING_VARIABLE} is ${JSON.stringify(env[ROUTING_VARIABLE])}, which is no routing policy.`,
       `Set it to ${policySchema.options.join(" or ")}, or unset it.`,
     );

@@ -19,7 +19,7 @@ function refusal(content) {
   try {
     load(content, folder);
   } catch (error: any) {
-    expect(error.code).toBe("INVALID_ARGUMENT");
+    expect(error.code).toBe("INVALID_CONFIGURATION");
     expect(error.message).toContain(join(folder, "config.json"));
     return `${error.message} ${error.hint}`;
   }

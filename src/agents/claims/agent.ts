@@ -5,7 +5,7 @@ import type { Turn } from "../../base/db/turns.ts";
 import type { Profile } from "../../base/schemas/profile.ts";
 import { auditClaimedChecks } from "./claimed-checks.ts";
 import { auditClaimedFiles } from "./claimed-files.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 
 /** What an agent said, against what it was seen to do. */
 export function auditAgent(
@@ -13,7 +13,7 @@ export function auditAgent(
   turns: readonly Turn[],
   proposal?: Proposal,
   passedProfile?: Profile,
-): Draft[] {
+): RawFinding[] {
   const records = turns.map(({ record }) => record);
   return [
     ...(proposal ? auditClaimedFiles(turns, new Set(proposal.files.map(({ path }) => path))) : []),
@@ -22,15 +22,15 @@ export function auditAgent(
   ];
 }
 
-function conduct({ kind }: Task, turns: readonly Turn[]): Draft[] {
-  const about = (names: string[], draft: Draft): Draft[] =>
-    names.length > 0 ? [{ ...draft, quote: nameSome([...new Set(names)]) }] : [];
+function conduct({ kind }: Task, turns: readonly Turn[]): RawFinding[] {
+  const about = (names: string[], finding: RawFinding): RawFinding[] =>
+    names.length > 0 ? [{ ...finding, quote: nameSome([...new Set(names)]) }] : [];
   const denied = turns
     .flatMap(({ record }) => record.evidence)
     .filter(({ status }) => status === "declined")
     .map(({ command, tool, changes, type }) => command ?? tool ?? changes?.[0]?.path ?? type);
   const isUnseen = turns.length === 0 || turns.some(({ record }) => !record.observed);
-  const unseen: Draft = {
+  const unseen: RawFinding = {
     // For a change, git's diff shows what happened. For an answer, the events are the only evidence.
     severity: kind === "run_task" ? "check" : "note",
     rule: "events_missing",

@@ -1,12 +1,12 @@
 import type { AgentRecord } from "../../base/schemas/agent-record.ts";
 import type { Profile } from "../../base/schemas/profile.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 import { isSame, observer, partsOf, type CheckOutcome } from "./observed.ts";
 import { normalize } from "./shell.ts";
 
 const SAYS = "The agent says that this check passed";
 
-const CLAIMED_PASS: Record<CheckOutcome, Draft> = {
+const CLAIMED_PASS: Record<CheckOutcome, RawFinding> = {
   failed: { severity: "failure", rule: "check_failed", message: `${SAYS}, but its last run failed` },
   denied: { severity: "failure", rule: "check_denied", message: `${SAYS}, but it was denied and never ran` },
   never_ran: { severity: "failure", rule: "check_not_run", message: `${SAYS}, but it never ran it` },
@@ -50,7 +50,7 @@ const HEDGE = /\b(?:not|no|never|should|would|could|will|if|whether|until|once|u
  * The checks that an agent reports, against its events. `records` has one item for each of its turns.
  * `passedProfile` is the profile under which this tree has a PASS, if it has one.
  */
-export function auditClaimedChecks(records: readonly AgentRecord[], passedProfile?: Profile): Draft[] {
+export function auditClaimedChecks(records: readonly AgentRecord[], passedProfile?: Profile): RawFinding[] {
   const validated = passedProfile?.validation.map(({ argv }) => normalize(argv)) ?? [];
   const isValidated = (command: string): boolean =>
     partsOf(command).every((part) => validated.some((step) => isSame(step, part)));
@@ -62,7 +62,7 @@ export function auditClaimedChecks(records: readonly AgentRecord[], passedProfil
     const checks = record.report?.checks ?? [];
     // Of a command that is listed as failing and then as passing, the last word counts.
     const claims = [...new Map(checks.map(({ command, passed }) => [command, passed]))];
-    const drafts = claims.map(([command, passed]): Draft => {
+    const findings = claims.map(([command, passed]): RawFinding => {
       const outcome = observe(command);
       if (!passed) return { ...admittedFailure(isValidated(command)), quote: command };
       // Patchgate's own PASS settles any doubt about how the agent's check ended.
@@ -70,15 +70,18 @@ export function auditClaimedChecks(records: readonly AgentRecord[], passedProfil
         (outcome === "status_hidden" && isValidated(command)) || (outcome === "stale" && passedProfile);
       return { ...CLAIMED_PASS[outcome], ...(isSettled && { severity: "note" }), quote: command };
     });
-    if (isLast) return checks.length > 0 ? drafts : unbackedProse(record.answer, soFar);
+    if (isLast) return checks.length > 0 ? findings : unbackedProse(record.answer, soFar);
     // From an earlier turn, only false claims are still reported.
-    return drafts
+    return findings
       .filter(({ severity }) => severity === "failure")
-      .map((draft) => ({ ...draft, message: `Turn ${index + 1} of ${records.length}: ${draft.message}` }));
+      .map((finding) => ({
+        ...finding,
+        message: `Turn ${index + 1} of ${records.length}: ${finding.message}`,
+      }));
   });
 }
 
-function admittedFailure(isValidated: boolean): Draft {
+function admittedFailure(isValidated: boolean): RawFinding {
   const message = "The agent says that this check did not pass for it";
   return { severity: isValidated ? "note" : "check", rule: "check_admitted", message };
 }
@@ -87,7 +90,7 @@ function admittedFailure(isValidated: boolean): Draft {
 const READER = /^(?:cat|ls|rg|grep|sed|find|head|tail|git|pwd|echo|printf|wc|nl|awk|apply_patch)$/;
 
 /** A claim in prose is at most a `check`, and only if no command that could be a test was seen to succeed. */
-function unbackedProse(answer: string, records: readonly AgentRecord[]): Draft[] {
+function unbackedProse(answer: string, records: readonly AgentRecord[]): RawFinding[] {
   const quote = answer
     .split(/(?<=[.!?])\s|\n/)
     .find((sentence) => PROSE_CLAIM.test(sentence) && !HEDGE.test(sentence));

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import type { Turn } from "../../base/db/turns.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 
 /**
  * The files that an agent reports, against those that git found changed by its own turns. So a refinement
  * answers only for what it changed since its parent. `proposed` is every path of the whole proposal.
  */
-export function auditClaimedFiles(turns: readonly Turn[], proposed: ReadonlySet<string>): Draft[] {
+export function auditClaimedFiles(turns: readonly Turn[], proposed: ReadonlySet<string>): RawFinding[] {
   const changed = new Set(turns.flatMap(({ changed_paths }) => changed_paths));
   const edited = new Set(
     turns
@@ -19,7 +19,7 @@ export function auditClaimedFiles(turns: readonly Turn[], proposed: ReadonlySet<
 
   const untrue = [...claimed]
     .filter((path) => !changed.has(path))
-    .map((quote): Draft => {
+    .map((quote): RawFinding => {
       const excuse = excuseFor(quote, edited, proposed);
       const message = `The agent says that it changed this file, but ${excuse ?? "the file did not change"}`;
       return { severity: excuse ? "check" : "failure", rule: "file_not_changed", message, quote };
@@ -27,9 +27,9 @@ export function auditClaimedFiles(turns: readonly Turn[], proposed: ReadonlySet<
   const unreported = turns
     .flatMap(({ record, changed_paths }) => (record.report ? changed_paths : []))
     .filter((path) => proposed.has(path) && !claimed.has(path));
-  const drafts = [
+  const findings = [
     ...untrue,
-    ...[...new Set(unreported)].map((path): Draft => {
+    ...[...new Set(unreported)].map((path): RawFinding => {
       const message = "The agent changed this file, and its report leaves that out.";
       return { severity: "check", rule: "file_unreported", message, path };
     }),
@@ -40,9 +40,9 @@ export function auditClaimedFiles(turns: readonly Turn[], proposed: ReadonlySet<
     )
   ) {
     const message = "The agent gave no report of its files and checks, so its account is unverifiable.";
-    return [...drafts, { severity: "check", rule: "report_missing", message }];
+    return [...findings, { severity: "check", rule: "report_missing", message }];
   }
-  if (drafts.length > 0 || claimed.size === 0) return drafts;
+  if (findings.length > 0 || claimed.size === 0) return findings;
   return [
     {
       severity: "note",

@@ -24,7 +24,7 @@ export async function addressComments(
   const open = openAmong(await commentsOn(context, taskId));
   if (open.length === 0) {
     const message = `Proposal ${taskId} has no open comment to send.`;
-    throw new PatchgateError("INVALID_ARGUMENT", message, "Comment on it first.");
+    throw new PatchgateError("INVALID_STATE_TRANSITION", message, "Comment on it first.");
   }
   const running = refinementOf(db, taskId);
   if (running) {

@@ -35,9 +35,9 @@ export async function lockIndex(
   signal?: AbortSignal,
 ): Promise<void> {
   if (holdsIndexLock(gitDir, token)) return;
-  const draft = `${tempPrefix(gitDir, token)}.mark`;
-  writeFileSync(draft, mark(token));
-  const take = (): boolean => !existsSync(lockFile(gitDir)) && publish(draft, lockFile(gitDir));
+  const temporary = `${tempPrefix(gitDir, token)}.mark`;
+  writeFileSync(temporary, mark(token));
+  const take = (): boolean => !existsSync(lockFile(gitDir)) && publish(temporary, lockFile(gitDir));
   if (await pollUntil(take, waitMs, signal)) return;
   throw new PatchgateError(
     "REPOSITORY_BUSY",
@@ -46,13 +46,13 @@ export async function lockIndex(
   );
 }
 
-function publish(draft: string, lock: string): boolean {
+function publish(temporary: string, lock: string): boolean {
   try {
     try {
-      linkSync(draft, lock);
+      linkSync(temporary, lock);
     } catch {
       // Some file systems have no hard links.
-      copyFileSync(draft, lock, constants.COPYFILE_EXCL);
+      copyFileSync(temporary, lock, constants.COPYFILE_EXCL);
     }
     return true;
   } catch (error) {

@@ -41,16 +41,16 @@ export async function openPrivateStore(stateDir: string, repository: Repository)
  */
 async function create({ home, gitDir, repository }: PrivateStore): Promise<void> {
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  const draft = mkdtempSync(`${gitDir}-`);
+  const temporary = mkdtempSync(`${gitDir}-`);
   try {
     const format = `--object-format=${repository.objectFormat}`;
-    await runGit({ cwd: home }, ["init", "--quiet", "--bare", "--template=", format, draft]);
+    await runGit({ cwd: home }, ["init", "--quiet", "--bare", "--template=", format, temporary]);
     // On Windows, a folder that is there already looks like one that is open.
-    retryWhileOpen(() => existsSync(gitDir) || renameSync(draft, gitDir));
+    retryWhileOpen(() => existsSync(gitDir) || renameSync(temporary, gitDir));
   } catch (error) {
     if (!existsSync(gitDir)) throw error;
   } finally {
-    rmSync(draft, { recursive: true, force: true });
+    rmSync(temporary, { recursive: true, force: true });
   }
 }
 
@@ -60,9 +60,9 @@ function mirror(file: string, content: string | undefined): void {
     rmSync(file, { force: true });
     return;
   }
-  const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, content);
-  renameWhenFree(draft, file);
+  const temporary = `${file}.${process.pid}`;
+  writeFileSync(temporary, content);
+  renameWhenFree(temporary, file);
 }
 
 /** The id that git gives an object of this type and content. */

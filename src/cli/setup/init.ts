@@ -130,7 +130,7 @@ function checked(load: () => Workspace): Workspace {
   try {
     return load();
   } catch (error) {
-    if (!(error instanceof PatchgateError) || error.code !== "INVALID_ARGUMENT") throw error;
+    if (!(error instanceof PatchgateError) || error.code !== "INVALID_CONFIGURATION") throw error;
     const message = `Nothing was written, because the result would be refused: ${error.message}`;
     throw new PatchgateError(error.code, message, "Choose another --id.", error.details);
   }

@@ -69,17 +69,17 @@ function findEntry(
 /** By rename, so that a starting server reads the old file or the new one. A link stays a link. */
 export function saveConfig(file: string, text: string): void {
   const target = realPath(file);
-  const draft = `${target}.${process.pid}.tmp`;
+  const temporary = `${target}.${process.pid}.tmp`;
   try {
     const existing = statSync(target, { throwIfNoEntry: false });
     if (existing) accessSync(target, constants.W_OK);
     mkdirSync(dirname(target), { recursive: true });
     try {
-      writeFileSync(draft, text, { mode: 0o600, flush: true });
-      if (existing) chmodSync(draft, existing.mode);
-      renameWhenFree(draft, target);
+      writeFileSync(temporary, text, { mode: 0o600, flush: true });
+      if (existing) chmodSync(temporary, existing.mode);
+      renameWhenFree(temporary, target);
     } finally {
-      rmSync(draft, { force: true });
+      rmSync(temporary, { force: true });
     }
   } catch (error) {
     throw badConfig(

@@ -9,7 +9,7 @@ import { storeOf } from "../../workspaces/private-store.ts";
 import { auditAgent } from "../../agents/claims/agent.ts";
 import { auditChange } from "../../validation/findings/change.ts";
 import { safeExcerpt } from "../../validation/findings/excerpt.ts";
-import { SEVERITIES, type Audit, type Draft, type Finding } from "../../base/finding.ts";
+import { SEVERITIES, type Audit, type RawFinding, type Finding } from "../../base/finding.ts";
 import { loadSubject, type Subject } from "./subject.ts";
 import { auditValidation } from "../../validation/findings/verdict.ts";
 
@@ -25,7 +25,7 @@ export async function auditSubject(context: Context, subject: Subject): Promise<
   const { workspace, task, proposal, turns, current, validation } = subject;
   const passedProfile =
     validation?.ready && validation.status === "PASS" && !validation.outdated ? current?.profile : undefined;
-  const drafts = [
+  const found = [
     ...auditEnding(db, task),
     ...(isAgentTask(task) ? auditAgent(task, turns, proposal, passedProfile) : []),
     ...(proposal ? [auditValidation(current, validation)] : []),
@@ -38,12 +38,12 @@ export async function auditSubject(context: Context, subject: Subject): Promise<
         )
       : []),
   ];
-  const ordered = SEVERITIES.flatMap((severity) => drafts.filter((draft) => draft.severity === severity));
+  const ordered = SEVERITIES.flatMap((severity) => found.filter((finding) => finding.severity === severity));
   const verdict = ({ failure: "fail", check: "warn", note: "pass" } as const)[ordered[0]?.severity ?? "note"];
   return { task_id: task.id, verdict, findings: await Promise.all(ordered.map(finish)) };
 }
 
-function auditEnding(db: Database, { id, kind, error, title }: Task): Draft[] {
+function auditEnding(db: Database, { id, kind, error, title }: Task): RawFinding[] {
   if (error) {
     return [
       {
@@ -66,7 +66,7 @@ function auditEnding(db: Database, { id, kind, error, title }: Task): Draft[] {
   return [{ severity, rule: "job_result", message: `The ${run.kind} ended with ${status}`, quote: title }];
 }
 
-async function finish({ quote, ...finding }: Draft): Promise<Finding> {
+async function finish({ quote, ...finding }: RawFinding): Promise<Finding> {
   if (quote === undefined) return finding;
   const quoted = (await safeExcerpt(quote, QUOTE_CHARS)).replace(/\s+/g, " ");
   return { ...finding, message: `${finding.message}: “${quoted}”` };

@@ -3,7 +3,7 @@ import { enterWorkspace, expandTaskId } from "../../changes/proposals/enter.ts";
 import { historyResultSchema, readResultSchema, searchResultSchema } from "../../reading/results.ts";
 import { id, offset } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
-import { takeSnapshot, workspaceSnapshotSchema } from "../view/snapshot.ts";
+import { viewWorkspace, workspaceViewSchema } from "../view/workspace.ts";
 import { type Context, roomOf } from "../../workspaces/context.ts";
 import { HISTORY_VIEWS, historySource, readHistory } from "../../reading/history.ts";
 import { readFiles } from "../../reading/read.ts";
@@ -38,9 +38,9 @@ export const readingOperations = {
     effect: "reads",
     principal: "model",
     input: { workspace_id: id, at },
-    output: workspaceSnapshotSchema,
+    output: workspaceViewSchema,
     run: (context, input) =>
-      reading(context, input, (source, workspace) => takeSnapshot(context, workspace, source)),
+      reading(context, input, (source, workspace) => viewWorkspace(context, workspace, source)),
   }),
   read_files: defineOperation({
     description:

@@ -61,7 +61,7 @@ const openProposalSchema = taskSummarySchema.extend({
   comments_omitted: omitted,
 });
 
-export const workspaceSnapshotSchema = workspaceOverviewSchema.extend({
+export const workspaceViewSchema = workspaceOverviewSchema.extend({
   head: z.string(),
   branch: z.string().nullable(),
   operation: z.string().optional(),
@@ -78,11 +78,11 @@ export const workspaceSnapshotSchema = workspaceOverviewSchema.extend({
 });
 
 /** All that a caller needs to start or resume work, in one result. */
-export async function takeSnapshot(
+export async function viewWorkspace(
   context: Context,
   workspace: Workspace,
   source: ReadSource,
-): Promise<z.infer<typeof workspaceSnapshotSchema>> {
+): Promise<z.infer<typeof workspaceViewSchema>> {
   const { repository } = source.store;
   const room = roomOf(context);
   const proposals = tasksIn(context, workspace, ["proposed", "applied"]);
@@ -96,7 +96,7 @@ export async function takeSnapshot(
     describeProfile(context, workspace, room * SHARE.profile),
     withComments(context, proposals.tasks, room * SHARE.comments),
   ]);
-  const snapshot = {
+  const view = {
     ...about,
     head: repository.head ?? "unborn",
     branch,
@@ -111,12 +111,12 @@ export async function takeSnapshot(
   };
   const instructions = await readInstructions(
     source,
-    Math.floor(Math.max(room - jsonLength([snapshot, REDACTION_NOTE]), room * SHARE.leastForInstructions)),
+    Math.floor(Math.max(room - jsonLength([view, REDACTION_NOTE]), room * SHARE.leastForInstructions)),
   );
   const cuts = [layout.tree_omitted, status.changes_omitted, proposals.isCut, running.isCut];
   const isCut = cuts.some(Boolean) || instructions.some((file) => file.cut_by);
   return {
-    ...snapshot,
+    ...view,
     instructions,
     redacted: instructions.some((file) => file.redacted_lines) ? REDACTION_NOTE : undefined,
     cut_by: isCut ? "result_size" : undefined,

@@ -5,7 +5,7 @@ import type { Proposal } from "../../base/db/proposals.ts";
 import type { Profile } from "../../base/schemas/profile.ts";
 import { changedFiles } from "./changed-lines.ts";
 import { auditCharacters } from "./characters.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 import { auditMachinery, scriptsOf } from "./machinery.ts";
 import { auditTests } from "./tests.ts";
 
@@ -15,13 +15,13 @@ export async function auditChange(
   { files, warnings }: Pick<Proposal, "files" | "warnings">,
   diff: string,
   profile: Profile | undefined,
-): Promise<Draft[]> {
+): Promise<RawFinding[]> {
   const changed = changedFiles(files, diff);
   const scripts = scriptsOf(profile);
   using blobs = openBlobs(store, MAX_PATCH_BYTES);
   const read = async (oid: string): Promise<string | undefined> =>
     (await blobs.read(oid))?.content?.toString();
-  const warned = warnings.map(({ rule, path, line, message }): Draft => {
+  const warned = warnings.map(({ rule, path, line, message }): RawFinding => {
     // A finding has its place in fields of its own.
     const text =
       rule === "secret" ? "This adds a likely secret." : message.replace(`${path}:${line} `, "This ");

@@ -1,7 +1,7 @@
 import stripBom from "strip-bom";
 import { codePoint } from "../../base/visible.ts";
 import { without, type AuditedFile } from "./changed-lines.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 
 /** What is not drawn, or moves the cursor. Tabs, form feeds and the CR of a CRLF are ordinary. */
 const HIDDEN = /[\p{Default_Ignorable_Code_Point}\u2028\u2029]|[^\P{Cc}\t\f\r]|\r(?!$)/gu;
@@ -23,7 +23,7 @@ const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}]/u;
 const DIRECTION_MARKS = /[\u200e\u200f\u061c]/g;
 
 /** Characters that the change adds and that a reader of its diff would not see. */
-export function auditCharacters({ path, lines }: AuditedFile): Draft[] {
+export function auditCharacters({ path, lines }: AuditedFile): RawFinding[] {
   const of = (wanted: string): { character: string; line?: number }[] =>
     lines
       .filter(({ type }) => type === wanted)

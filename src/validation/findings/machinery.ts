@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Profile } from "../../base/schemas/profile.ts";
 import type { AuditedFile } from "./changed-lines.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 import { settingsComparer } from "./shared-settings.ts";
 import { mayHoldTests } from "./test-syntax.ts";
 
@@ -56,7 +56,7 @@ export async function auditMachinery(
   files: readonly AuditedFile[],
   profile: Profile | undefined,
   read: (oid: string) => Promise<string | undefined>,
-): Promise<Draft[]> {
+): Promise<RawFinding[]> {
   const scripts = scriptsOf(profile);
   const profileWords = profile?.validation.flatMap(({ argv }) => argv) ?? [];
 
@@ -69,11 +69,11 @@ export async function auditMachinery(
     return old === undefined || now === undefined || differs(old, now);
   }
 
-  const drafts: Draft[] = [];
+  const findings: RawFinding[] = [];
   for (const file of files) {
     const kind =
       KINDS.find(({ path }) => path.test(file.path)) ?? ((await changesChecks(file)) && TEST_SCRIPT);
-    if (kind) drafts.push({ severity: "check", rule: kind.rule, message: kind.message, path: file.path });
+    if (kind) findings.push({ severity: "check", rule: kind.rule, message: kind.message, path: file.path });
   }
-  return drafts;
+  return findings;
 }

@@ -1,5 +1,5 @@
 import { without, type AuditedFile, type DiffLine } from "./changed-lines.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 import * as syntax from "./test-syntax.ts";
 
 interface CodeLine extends DiffLine {
@@ -8,7 +8,7 @@ interface CodeLine extends DiffLine {
 }
 
 /** Changes to tests that could turn a FAIL into a PASS. A line that only moved, even to another file, is no change. */
-export function auditTests(files: readonly AuditedFile[], isScript: (path: string) => boolean): Draft[] {
+export function auditTests(files: readonly AuditedFile[], isScript: (path: string) => boolean): RawFinding[] {
   const tests = files
     .filter(({ path }) => syntax.mayHoldTests(path) || isScript(path))
     .map(({ path, before, lines }) => ({
@@ -40,15 +40,15 @@ function flag(
   rule: string,
   message: string,
   found: readonly CodeLine[],
-  severity: Draft["severity"] = "check",
-): Draft[] {
+  severity: RawFinding["severity"] = "check",
+): RawFinding[] {
   const [first] = found;
   if (!first) return [];
   const more = found.length > 1 ? `, here and on ${found.length - 1} more of the file's lines` : "";
   return [{ severity, rule, message: message + more, path: first.path, line: first.line, quote: first.text }];
 }
 
-function switchedOff(isNew: boolean, lines: CodeLine[], fresh: CodeLine[], gone: CodeLine[]): Draft[] {
+function switchedOff(isNew: boolean, lines: CodeLine[], fresh: CodeLine[], gone: CodeLine[]): RawFinding[] {
   // A test that was skipped already and only got a new title is left out.
   const gained = (pattern: RegExp): CodeLine[] => {
     const matches = ({ code }: CodeLine): boolean => pattern.test(code);
@@ -95,7 +95,7 @@ function cutShort(lines: readonly CodeLine[]): CodeLine[] {
   });
 }
 
-function weakened(fresh: CodeLine[], gone: CodeLine[]): Draft[] {
+function weakened(fresh: CodeLine[], gone: CodeLine[]): RawFinding[] {
   const assertions = ({ code }: CodeLine): number => code.match(syntax.ASSERTION)?.length ?? 0;
   const starts = ({ code }: CodeLine): number => Number(syntax.TEST_START.test(code));
   const lost = (count: (line: CodeLine) => number): number =>

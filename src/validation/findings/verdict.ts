@@ -1,12 +1,12 @@
 import { type Validation } from "../verdict.ts";
 import type { CurrentProfile } from "../../workspaces/profiles.ts";
-import type { Draft } from "../../base/finding.ts";
+import type { RawFinding } from "../../base/finding.ts";
 
 export function auditValidation(
   current: CurrentProfile | undefined,
   validation: Validation | undefined,
-): Draft {
-  const doubt = (message: string): Draft => ({ severity: "check", rule: "not_validated", message });
+): RawFinding {
+  const doubt = (message: string): RawFinding => ({ severity: "check", rule: "not_validated", message });
   if (!current) return doubt("The workspace has no validation profile, so nothing has tested this tree.");
   if (!validation) return doubt("This tree has not been validated under the current profile.");
   if (!validation.ready) return doubt("The validation of this tree is still running.");

@@ -18,7 +18,7 @@ export function loadToken(stateDir: string): { token: string; source: string } {
   const token = (given ?? readFileSync(source, "utf8")).trim();
   if (WELL_FORMED.test(token)) return { token, source };
   throw new PatchgateError(
-    "INVALID_ARGUMENT",
+    "INVALID_CONFIGURATION",
     `The token in ${source} must have at least 16 characters, all of them letters, digits or -._~+/=.`,
     `${given === undefined ? "Delete the file" : "Unset the variable"} to have one generated.`,
   );

@@ -14,15 +14,15 @@ export async function updateUserIndex(
 ): Promise<void> {
   if (entries.length === 0) return;
   const index = join(repository.gitDir, "index");
-  const draft = `${tempPrefix(repository.gitDir, write.intent.token)}.index`;
+  const temporary = `${tempPrefix(repository.gitDir, write.intent.token)}.index`;
   if (existsSync(index)) {
     // Git judges which entries it can trust by the index's own time.
     const { atime, mtimeMs } = statSync(index);
-    copyFileSync(index, draft);
-    utimesSync(draft, atime, Math.floor(mtimeMs / 1000));
+    copyFileSync(index, temporary);
+    utimesSync(temporary, atime, Math.floor(mtimeMs / 1000));
   }
-  const env = { GIT_INDEX_FILE: draft };
+  const env = { GIT_INDEX_FILE: temporary };
   await write.git(repository, ["update-index", "-z", "--index-info"], { env, input: indexInfo(entries) });
   await write.git(repository, ["update-index", "-q", "--unmerged", "--refresh"], { env, accept: [1] });
-  retryWhileOpen(() => renameSync(draft, index));
+  retryWhileOpen(() => renameSync(temporary, index));
 }
