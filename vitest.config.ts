@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
 
 const SLOW = "test/**/*.slow.test.ts";
+/** The slow tests that `.ci/run` leaves to `.ci/full`. */
+const EXTENDED = ["test/sandbox/container/*.slow.test.ts", "test/web/review/firefox.slow.test.ts"];
 /** These replace modules, so each needs a process of its own. The others load the source once for each worker. */
 const MOCKING = "test/**/*.mocked.test.ts";
 const WINDOWS = "test/windows/**/*.test.ts";
@@ -18,7 +20,8 @@ export default defineConfig({
         isolate: false,
       },
       { name: "everyday-mocked", include: [MOCKING], exclude: ELSEWHERE },
-      { name: "slow", include: [SLOW], exclude: ELSEWHERE, isolate: false },
+      { name: "slow", include: [SLOW], exclude: [...EXTENDED, ...ELSEWHERE], isolate: false },
+      { name: "extended", include: EXTENDED, exclude: ELSEWHERE, isolate: false },
       ...(process.platform === "win32" ? [{ name: "windows", include: [WINDOWS], isolate: false }] : []),
     ].map((project) => ({
       test: {

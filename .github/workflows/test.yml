@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -13,14 +14,35 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  test:
+  linux:
+    name: Debian
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    # The scripts install Debian's packages, and the sandbox and the containers make namespaces.
+    container:
+      image: node:20-bookworm
+      options: --privileged --init
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Own the checkout, so that git reads it
+        run: chown -R root:root .
+      - if: github.event_name == 'pull_request'
+        run: .ci/run
+      - if: github.event_name != 'pull_request'
+        uses: mamba-org/setup-micromamba@v2
+      - if: github.event_name != 'pull_request'
+        run: .ci/full
+
+  others:
     name: ${{ matrix.os }}, Node ${{ matrix.node }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [macos-latest, windows-latest]
         node: ["20", latest]
     steps:
       - uses: actions/checkout@v5
@@ -30,14 +52,6 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
-
-      - name: Install bubblewrap, and let it make user namespaces
-        if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-
       - run: npm ci
       - name: Self-test
         run: node dist/patchgate.js doctor --self-test

@@ -47,7 +47,8 @@ function useApi(folder) {
 
 try {
   demo("the tarball", (folder) => {
-    run(project, "npm", "pack", "--silent", "--pack-destination", folder);
+    const built = process.env.PATCHGATE_BUILT ? ["--ignore-scripts"] : [];
+    run(project, "npm", "pack", "--silent", ...built, "--pack-destination", folder);
     run(folder, "npm", "install", "--global", "--prefix", folder, join(folder, readdirSync(folder)[0]));
     return join(folder, "bin/patchgate");
   });

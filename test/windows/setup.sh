@@ -13,23 +13,16 @@ if [ ! -d "$cache/node" ] && ! command -v micromamba >/dev/null; then
   exit 1
 fi
 
-packages=(wine wine64 gcc libc6-dev gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev dpkg-dev make xz-utils)
-if ! dpkg --status "${packages[@]}" >/dev/null 2>&1; then
-  as_root=()
-  [ "$(id -u)" = 0 ] || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends "${packages[@]}"
-fi
+"$(dirname "$0")/../../.ci/install" wine wine64 gcc libc6-dev gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev dpkg-dev make xz-utils
 
-# Runs `make_NAME` in a draft folder, which gets its name only when it is complete.
+# Runs `make_NAME` in a partial folder, which gets its name only when it is complete.
 part() {
   [ -d "$cache/$1" ] && return
   echo "Building $1 for Windows in $cache"
-  rm -rf "$cache/$1.draft"
-  mkdir "$cache/$1.draft"
-  (cd "$cache/$1.draft" && "make_$1")
-  mv "$cache/$1.draft" "$cache/$1"
+  rm -rf "$cache/$1.partial"
+  mkdir "$cache/$1.partial"
+  (cd "$cache/$1.partial" && "make_$1")
+  mv "$cache/$1.partial" "$cache/$1"
 }
 
 make_node() {

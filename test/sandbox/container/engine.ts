@@ -13,10 +13,11 @@ const SYSTEM_PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
 const system = (name) => which.sync(name, { path: SYSTEM_PATH });
 const NEEDED = ["podman", "runc", "docker", "busybox", "sshd", "ssh", "ip", "nsenter", "unshare"];
 
-/** Namespaces need root. As root, CI never skips. */
+/** Namespaces need root. CI never skips. */
 export const lacksEngine =
-  process.getuid?.() !== 0 ||
-  (!process.env.CI && NEEDED.some((name) => !which.sync(name, { path: SYSTEM_PATH, nothrow: true })));
+  !process.env.CI &&
+  (process.getuid?.() !== 0 ||
+    NEEDED.some((name) => !which.sync(name, { path: SYSTEM_PATH, nothrow: true })));
 
 /** BusyBox alone; dash, GNU's tools and git; and one that lacks `tar`. */
 export const IMAGES = { busybox: "localhost/busybox", gnu: "localhost/gnu", bare: "localhost/bare" };
