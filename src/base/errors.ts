@@ -17,7 +17,8 @@ export const ERROR_CODES = {
   VALIDATION_REQUIRED: "`require_pass` is set, and this tree has no PASS under the current profile.",
   VALIDATION_FAILED: "This tree's last verdict is a FAIL, and `despite_failure` was not given.",
   APPROVAL_REQUIRED: "A person must approve this exact action, and none has.",
-  REPOSITORY_BUSY: "Another writer, or git's index lock, still holds the repository after 20 s.",
+  REPOSITORY_BUSY:
+    "Another writer, or git's index lock, has held the repository or the database for too long.",
   COMMIT_FAILED: "The identity, signing or a hook failed. The applied files stay.",
   APPLY_RECOVERY_CONFLICT: "A write was interrupted, and someone has since changed one of its files.",
   EXECUTOR_UNAVAILABLE: "The agent is not installed, not logged in or cannot start.",

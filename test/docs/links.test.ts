@@ -42,3 +42,10 @@ test("every page that the source names is there", () => {
   expect(named.length).toBeGreaterThan(0);
   expect(named.filter((page) => !existsSync(join(ROOT, page)))).toEqual([]);
 });
+
+test("no page for users cites a source file", () => {
+  const cited = [join(ROOT, "README.md"), ...below("docs/guide"), ...below("docs/reference")]
+    .flatMap((page) => readFileSync(page, "utf8").match(/\b(src|test)\/[\w/.-]+\.(tsx?|mjs)\b/g) ?? [])
+    .filter((path) => existsSync(join(ROOT, path)));
+  expect(cited).toEqual([]);
+});

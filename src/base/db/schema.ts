@@ -180,7 +180,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX oauth_records_by_sign_in ON oauth_records (sign_in, kind);
   CREATE INDEX oauth_records_by_expiry ON oauth_records (expires_at);
   `,
-  // Version 0.1.0 stored the page's Reject, and the page's own writes, as requests that the page had made of itself.
+  // Before this, the page's Reject and the page's own writes were stored as requests that the page had made of itself.
   `
   ALTER TABLE approvals ADD COLUMN awaited_until INTEGER NOT NULL DEFAULT 0;
 

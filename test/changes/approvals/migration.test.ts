@@ -10,7 +10,7 @@ import { scratch } from "../../support/repo.ts";
 
 const PAGE = "review page";
 
-test("the requests that version 0.1.0 made up become comments and rejections", () => {
+test("the requests that the page made of itself become comments and rejections", () => {
   const stateDir = join(scratch(), "state");
   mkdirSync(stateDir);
   const old = connect(databaseFile(stateDir));
