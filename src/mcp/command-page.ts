@@ -48,6 +48,6 @@ export function endOfCommand({ exit_code, failed_preparation, reason }: CommandF
 }
 
 /** A command's facts, with its lists cut to fit. */
-export function briefCommand({ left_out, output_from: _, ...facts }: CommandFacts): object {
-  return { ...facts, ...(left_out && bounded("left_out", left_out, LEFT_OUT_CHARS)) };
+export function briefCommand({ left_out, ...facts }: CommandFacts): object {
+  return { ...facts, output_from: undefined, ...(left_out && bounded("left_out", left_out, LEFT_OUT_CHARS)) };
 }
