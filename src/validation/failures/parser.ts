@@ -1,4 +1,5 @@
-import { countTests, type TestCounts, type TestResult } from "../../base/schemas/tests.ts";
+import type { TestCounts, TestResult } from "../../base/schemas/tests.ts";
+import { countTests } from "../results/counts.ts";
 import { LISTINGS, type ListedTest } from "../results/listings.ts";
 import { Totals } from "../results/totals.ts";
 import type { OutputBlock, OutputFormat, ParsedFailure } from "./format.ts";
@@ -97,7 +98,7 @@ export class FailureParser {
       failure.name = test.name;
       Object.assign(test, { message: failure.message.join("\n"), places: failure.places });
     }
-    const tests = this.#tests.map(({ title: _, ...test }) => test);
+    const tests = this.#tests;
     const { counts, ranTests, stoppedEarly } = this.#totals;
     return {
       failures,

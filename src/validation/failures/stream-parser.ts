@@ -1,4 +1,4 @@
-import { addCounts } from "../../base/schemas/tests.ts";
+import { addCounts } from "../results/counts.ts";
 import { FailureParser, type Parsed, type SpannedFailure } from "./parser.ts";
 
 /** With which pnpm starts a package's script. Each line of it then begins with `FOLDER SCRIPT: `. */
