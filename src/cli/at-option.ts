@@ -6,3 +6,10 @@ export function atOption(): Option {
     "work_tree",
   ]);
 }
+
+export function uncommittedPathsOption(): Option {
+  return new Option(
+    "--uncommitted-paths <paths...>",
+    "build on only these changes of yours, untracked files too",
+  );
+}

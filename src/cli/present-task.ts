@@ -23,6 +23,7 @@ export async function printTask(terminal: Terminal, task_id: string): Promise<vo
   if (task.validation) printValidation(task.validation);
   if (!proposal) return;
 
+  print(["dim", `change ${proposal.change_id}, revision ${proposal.revision}`]);
   print(["dim", `base   ${proposal.base ?? "unborn"}`]);
   if (proposal.committed) print(["dim", `commit ${proposal.committed.commit_sha}`]);
   if (proposal.superseded_by) print(["dim", `superseded by ${proposal.superseded_by}`]);
@@ -31,7 +32,9 @@ export async function printTask(terminal: Terminal, task_id: string): Promise<vo
   const attempt = proposal.latest_attempt;
   if (attempt?.ready)
     print(["dim", "A later run decided nothing: "], badge(attempt.status), ` ${attempt.reason}`);
-  if (task.answer) print(["bold", `A person ${task.answer.outcome} the ${task.answer.action}.`]);
+  const { answer } = task;
+  if (answer?.revised) print(["dim", `A person rejected revision ${answer.revision}.`]);
+  else if (answer) print(["bold", `A person ${answer.outcome} the ${answer.action}.`]);
   printComments(task.comments);
   print();
   printDiff(spellBytes((await terminal.call("read_diff", { task_id: task.id })).diff));
@@ -40,7 +43,11 @@ export async function printTask(terminal: Terminal, task_id: string): Promise<vo
 
 export function printComments(comments: readonly ReviewComment[]): void {
   for (const comment of comments) {
-    const place = ` ${comment.state}, on ${placeOf(comment)}`.replaceAll("\n", "^J");
+    const place =
+      ` ${comment.state}${comment.changed_since ? ", changed since" : ""}, on ${placeOf(comment)}`.replaceAll(
+        "\n",
+        "^J",
+      );
     print("Comment ", ["bold", shortId(comment.id)], comment.state === "open" ? place : ["dim", place]);
     print(indent(comment.body));
   }

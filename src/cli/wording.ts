@@ -10,7 +10,8 @@ const COMMANDS: Record<string, (id: string, args: OperationStep["arguments"]) =>
   submit_controlled_patch: (id, { parent_task_id, at, verbatim }) =>
     `submit${parent_task_id ? ` --parent ${id}` : ""}${flags({ at, verbatim })} FILE`,
   validate_controlled_patch: (id, { rerun }) => `validate ${id}${flags({ rerun })}`,
-  rebase_controlled_patch: (id, { at }) => `rebase ${id}${flags({ at })}`,
+  rebase_controlled_patch: (id, { at, uncommitted_paths }) =>
+    `rebase ${id}${flags({ at, uncommitted_paths })}`,
   apply_controlled_patch: (id, { despite_failure, wait_seconds }) =>
     `apply ${id}${flags({ despite_failure, wait_seconds })}`,
   commit_controlled_patch: (id, { branch, include_uncommitted, despite_failure, wait_seconds }) =>
@@ -24,7 +25,7 @@ function flags(args: OperationStep["arguments"]): string {
     .filter(([, value]) => value)
     .map(
       ([name, value]) =>
-        ` ${shellCommand([`--${name.replaceAll("_", "-")}`, ...(typeof value === "string" || typeof value === "number" ? [`${value}`] : [])])}`,
+        ` ${shellCommand([`--${name.replaceAll("_", "-")}`, ...(value === true ? [] : [value].flat().map(String))])}`,
     )
     .join("");
 }

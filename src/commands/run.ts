@@ -1,5 +1,5 @@
 import type { CommandSpec, JobData } from "../base/db/command-spec.ts";
-import { insertProposal } from "../base/db/proposals.ts";
+import { appendRevision } from "../changes/proposals/save.ts";
 import { findTask, updateTask } from "../base/db/tasks.ts";
 import type { HostedRun } from "../runs/host.ts";
 import { storeOf } from "../workspaces/private-store.ts";
@@ -18,7 +18,7 @@ export async function runCommandJob(run: HostedRun, spec: CommandSpec): Promise<
   try {
     const { judged, left_out } = tree === undefined ? {} : await proposeChanges(run, store, spec, tree);
     finishJob(run, report, undefined, () => {
-      if (judged) insertProposal(db, judged.proposal, judged.patch);
+      if (judged) appendRevision(db, judged);
       if (left_out?.length) save({ left_out });
     });
   } catch (error) {

@@ -4,7 +4,12 @@ import type { Proposal } from "../base/db/proposals.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import { enterWorkspace, requireCommit } from "../changes/proposals/enter.ts";
-import { type At, type StartingPoint, startingPoint } from "../changes/proposals/starting-point.ts";
+import {
+  type Place,
+  type StartingPoint,
+  startAt,
+  startingPoint,
+} from "../changes/proposals/starting-point.ts";
 import { parentOf } from "../changes/proposals/submit.ts";
 import type { Context } from "../workspaces/context.ts";
 import { storeOf } from "../workspaces/private-store.ts";
@@ -13,9 +18,8 @@ import type { Workspace } from "../workspaces/workspace.ts";
 import { type ProgramChoice, chooseProgram } from "./program.ts";
 import { startJobTask } from "./task.ts";
 
-interface CommandRequest extends ProgramChoice {
+interface CommandRequest extends ProgramChoice, Place {
   patch_task_id?: string;
-  at?: At;
   propose?: boolean;
   fresh?: boolean;
 }
@@ -30,7 +34,7 @@ export async function startCommand(
   const named = await parentOf(context, workspace, request.patch_task_id);
   const store = await storeOf(context, workspace);
   const start = await startOfCommand(context, workspace, store, request, named);
-  const { base, snapshot, parent } = start;
+  const { base, snapshot, parent, continues } = start;
   const commit = requireCommit(workspace, start.commit);
   using objects = openObjects(store);
   const { title, ...program } = await chooseProgram(context, workspace, request, objects.tree(commit));
@@ -46,11 +50,9 @@ export async function startCommand(
     profile,
     sandbox_required: program.is_free || preparesForChat,
     fresh: request.fresh ?? false,
-    propose: request.propose ? { base, snapshot, scopes: parent?.scopes ?? [] } : null,
+    propose: request.propose ? { base, snapshot, continues, scopes: parent?.scopes ?? [] } : null,
   };
   const notes = start.warnings.map(({ message }) => message);
-  if (parent && parent.task_id !== named?.task_id)
-    notes.push(`The proposal was rebased onto the work tree, and is now ${parent.task_id}.`);
   const task = {
     title,
     parent_id: parent?.task_id ?? null,
@@ -64,11 +66,11 @@ async function startOfCommand(
   context: Context,
   workspace: Workspace,
   store: PrivateStore,
-  { at, propose, argv, paths }: CommandRequest,
+  { at, uncommitted_paths, propose, argv, paths }: CommandRequest,
   parent: Proposal | undefined,
 ): Promise<StartingPoint> {
-  if (parent && at !== "work_tree" && !propose)
-    return { base: parent.base, snapshot: parent.snapshot, commit: parent.candidate, parent, warnings: [] };
+  if (parent && at !== "work_tree" && !uncommitted_paths?.length && !propose)
+    return { ...startAt(parent), warnings: [] };
   const edited = (argv ?? paths ?? []).map((word) => posix.normalize(word));
-  return startingPoint(context, workspace, store, { at, parent, edited });
+  return startingPoint(context, workspace, store, { at, uncommitted_paths, parent, edited });
 }

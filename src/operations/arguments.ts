@@ -13,6 +13,12 @@ export const allowedPaths = z
 
 export const at = atSchema.optional().describe("work_tree: build on the user's uncommitted changes.");
 
+export const uncommittedPaths = z
+  .array(z.string().min(1))
+  .max(1000)
+  .optional()
+  .describe("With work_tree: only these files of the user's, untracked too.");
+
 export function confirmation(word: string): z.ZodString {
   return z.string().describe(`Exactly ${word}, once the user has said so.`);
 }

@@ -110,9 +110,10 @@ const TASK_ARGUMENTS = ["task_id", "patch_task_id", "parent_task_id"];
 
 /** Any unique start of a task's id stands for it. */
 function withWholeIds(context: Context, input: Record<string, unknown>): Record<string, unknown> {
+  const isWrite = "confirmation" in input || "write" in input;
   const ids = TASK_ARGUMENTS.flatMap((key) => {
     const start = input[key];
-    return typeof start === "string" ? [[key, expandTaskId(context, start)] as const] : [];
+    return typeof start === "string" ? [[key, expandTaskId(context, start, isWrite)] as const] : [];
   });
   return { ...input, ...Object.fromEntries(ids) };
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { PROPOSAL_STATES } from "../base/db/proposals.ts";
 import { discardProposal } from "../changes/proposals/discard.ts";
-import { enterTask, type EnteredTask } from "../changes/proposals/enter.ts";
+import { enterTask, requireProposal, type EnteredTask } from "../changes/proposals/enter.ts";
+import { revisionFields, revisionSchema } from "../changes/proposals/summary.ts";
 import { interruptRun } from "../runs/mailbox.ts";
 import { drivingRun, hasEnded } from "../base/db/runs.ts";
 import { findTask, type Task, TASK_STATES } from "../base/db/tasks.ts";
@@ -22,6 +23,7 @@ interface Control {
 export const controlledSchema = z.object({
   task_id: z.string(),
   state: z.enum(TASK_STATES),
+  ...revisionSchema.partial().shape,
   proposal_state: z.enum(PROPOSAL_STATES).optional(),
   /** After an interrupt that stopped a validation. */
   validation: validationSchema.optional(),
@@ -40,7 +42,8 @@ export async function controlTask(
   const current = (): Task => findTask(db, taskId) ?? entered.task;
   if (action === "discard") {
     await discardProposal(context, entered);
-    return { task_id: taskId, state: entered.task.state, proposal_state: "discarded" };
+    const revision = revisionFields(requireProposal(context, entered.task));
+    return { task_id: taskId, state: entered.task.state, ...revision, proposal_state: "discarded" };
   }
 
   if (action === "interrupt") return interrupt(context, entered);

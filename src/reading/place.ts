@@ -3,6 +3,7 @@ import { operationStep } from "../base/next-step.ts";
 import { treeish, type PrivateStore } from "../base/git/private-store.ts";
 import type { Repository } from "../base/git/repository.ts";
 import { gitText } from "../base/git/run.ts";
+import { changes } from "../base/db/changes.ts";
 import type { Database } from "../base/db/database.ts";
 import { findProposal } from "../base/db/proposals.ts";
 import { findTask } from "../base/db/tasks.ts";
@@ -72,7 +73,8 @@ export async function findRange(db: Database, store: PrivateStore, typed: string
 }
 
 function candidateOf(db: Database, { root }: Repository, taskId: string): string {
-  const proposal = findTask(db, taskId)?.root === root ? findProposal(db, taskId) : undefined;
+  const id = changes.first(db, { id: taskId })?.current_id ?? taskId;
+  const proposal = findTask(db, id)?.root === root ? findProposal(db, id) : undefined;
   if (proposal) return proposal.candidate;
   throw new PatchgateError("UNKNOWN_TASK", `This workspace has no proposal ${taskId}.`, [
     "A task that is still running has no proposal yet.",

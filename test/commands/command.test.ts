@@ -81,17 +81,16 @@ test("a named command can take the folders of its paths", async () => {
   expect((await gate.run({ command: "show", paths })).output).toBe("./a ./b/c.d\n");
 });
 
-test("a proposal runs together with the owner's uncommitted changes, as a rebased one", async () => {
+test("a proposal runs together with the owner's uncommitted changes, and gets no revision by that", async () => {
   const repo = createRepo({ "f.txt": "a\n", "g.txt": "g\n" });
   const gate = openCommands({ sandbox: "off", commands: { show: ["cat", "f.txt", "g.txt"] } }, repo);
   const patch_task_id = await gate.propose({ "f.txt": "model\n" });
   repo.write({ "g.txt": "mine\n" });
   const before = repo.fingerprint();
-  const { output, notes } = await gate.run({ command: "show", patch_task_id, at: "work_tree" });
+  const { output } = await gate.run({ command: "show", patch_task_id, at: "work_tree" });
   expect(output).toBe("model\nmine\n");
   expect(repo.fingerprint()).toEqual(before);
-  await gate.apply(/is now (\S+)\.$/.exec(notes.at(-1))[1]);
-  expect([repo.read("f.txt"), repo.read("g.txt")]).toEqual(["model\n", "mine\n"]);
+  expect(await gate.result(patch_task_id)).not.toHaveProperty("superseded_by");
 });
 
 sandboxTest("a repeated free program sees its own proposal, also at the checkout's path", async () => {

@@ -1,8 +1,11 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { uncommittedTree } from "../../src/worktree/checkout/uncommitted.ts";
+import { readCheckout } from "../../src/changes/proposals/snapshot.ts";
 import { createRepo } from "../support/repo.ts";
 import { worktreesOf } from "./support.ts";
+
+const uncommittedTree = async (store) =>
+  (await readCheckout({ root: store.repository.root, protected_paths: [] } as any, store)).tree;
 
 test.each([{}, { "core.splitIndex": "true" }, { "feature.manyFiles": "true" }])(
   "holds staged and unstaged changes, and no untracked file (%o)",

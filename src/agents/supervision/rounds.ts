@@ -7,7 +7,8 @@ import { openObjects } from "../../base/git/objects.ts";
 import { treeish } from "../../base/git/private-store.ts";
 import { patchError } from "../../patch/problems.ts";
 import { judgeCandidate, type Judged } from "../../changes/proposals/candidate.ts";
-import { insertProposal, startOf } from "../../base/db/proposals.ts";
+import { appendRevision } from "../../changes/proposals/save.ts";
+import { startOf } from "../../base/db/proposals.ts";
 import { insertTask, updateTask } from "../../base/db/tasks.ts";
 import type { Report } from "../../base/schemas/report.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";
@@ -47,8 +48,17 @@ async function judge(
     throw patchError([{ rule: "no_change", path: null, message: "The agent left the proposal as it was." }]);
   }
   using objects = openObjects(store);
-  const { base, snapshot, scopes, warnings } = change;
-  const candidate = { task_id: taskId, base, snapshot, scopes, warnings, repairs: [], content: { tree } };
+  const { base, snapshot, continues, scopes, warnings } = change;
+  const candidate = {
+    task_id: taskId,
+    base,
+    snapshot,
+    continues,
+    scopes,
+    warnings,
+    repairs: [],
+    content: { tree },
+  };
   return await judgeCandidate(run.workspace, store, objects, candidate);
 }
 
@@ -127,7 +137,7 @@ function keepRejection(error: unknown): PatchgateError {
   throw error;
 }
 
-/** Saves a round's proposal as a task of its own, between the loop's task and that task's parent. */
+/** Saves a round's proposal as a revision with a task of its own. The next round continues it. */
 async function saveRound(
   agent: AgentRun,
   change: ChangeOrder,
@@ -137,7 +147,7 @@ async function saveRound(
   const { run, task } = agent;
   const { db } = run.context;
   const id = randomUUID();
-  const { proposal, patch } = await judge(agent, change, id, tree);
+  const judged = await judge(agent, change, id, tree);
   db.transaction(() => {
     const { root, kind, parent_id, title } = task;
     const data = { ...task.data, rounds: undefined };
@@ -150,7 +160,8 @@ async function saveRound(
       state: "completed",
       title: `Round ${number}: ${title}`,
     });
-    insertProposal(db, proposal, patch);
+    const { change_id, includes } = appendRevision(db, judged);
+    change.continues = { change_id, includes };
     for (const turn of agent.turns) turns.insert(db, { ...turn, task_id: id });
     updateTask(db, task.id, { parent_id: id });
   });

@@ -7,14 +7,15 @@ import { agentEnvironment } from "../executors/environment.ts";
 import { deleteRefs, writeStoreCommit } from "../../base/git/store-commit.ts";
 import { openLog } from "../../base/process/log.ts";
 import type { Judged } from "../../changes/proposals/candidate.ts";
+import { appendRevision } from "../../changes/proposals/save.ts";
+import { readCheckout } from "../../changes/proposals/snapshot.ts";
 import type { HostedRun } from "../../runs/host.ts";
 import { secretValues } from "../../base/secrets/scan.ts";
 import { record } from "../../base/db/ledger.ts";
-import { insertProposal, proposalRef } from "../../base/db/proposals.ts";
+import { proposalRef } from "../../base/db/proposals.ts";
 import { runMessages } from "../../base/db/runs.ts";
 import { findTask, updateTask, isAgentTask } from "../../base/db/tasks.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
-import { uncommittedTree } from "../../worktree/checkout/uncommitted.ts";
 import { READING_RULES } from "./prompt.ts";
 import { makeChange } from "./rounds.ts";
 import type { AgentRun } from "./turn.ts";
@@ -67,7 +68,7 @@ export async function runAgentTask(run: HostedRun, { instruction, change }: Agen
   run.finish(null, () => {
     const sent = runMessages.all(db, { run_id: run.id, action: "steer" });
     const unread = [...agent.steering, ...sent.slice(received).map(({ text }) => text)];
-    if (judged) insertProposal(db, judged.proposal, judged.patch);
+    if (judged) appendRevision(db, judged);
     updateTask(db, taskId, {
       state: error ? "failed" : change ? "completed" : "waiting_for_supervisor_review",
       error,
@@ -88,7 +89,7 @@ export async function runAgentTask(run: HostedRun, { instruction, change }: Agen
 /** The agent reads a snapshot of the checkout as it is now. Nothing that it writes is kept. */
 async function inspect(agent: AgentRun, instruction: string): Promise<void> {
   const { store, run } = agent;
-  const content = { tree: await uncommittedTree(store) };
-  const snapshot = await writeStoreCommit(store, proposalRef(run.taskId), store.repository.head, content);
+  const { tree } = await readCheckout(run.workspace, store);
+  const snapshot = await writeStoreCommit(store, proposalRef(run.taskId), store.repository.head, { tree });
   await withAgent(agent, { ...snapshot, access: "read", rules: READING_RULES }, (ask) => ask(instruction));
 }

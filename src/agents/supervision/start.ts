@@ -88,7 +88,7 @@ function startChange(
   context: Context,
   workspace: Workspace,
   request: ChangeRequest,
-  { base, snapshot, commit, parent, warnings }: StartingPoint,
+  { base, snapshot, parent, patch, continues, warnings }: StartingPoint,
 ): StartedTask {
   const spec: AgentSpec = {
     instruction: requireInstruction("change_request", request.change_request),
@@ -96,16 +96,17 @@ function startChange(
       base,
       snapshot,
       warnings,
-      parent: parent?.candidate === commit ? { candidate: parent.candidate, tree: parent.tree } : null,
+      parent: parent && patch ? { candidate: parent.candidate, tree: parent.tree } : null,
+      continues,
       scopes: inheritScopes(parent, request.allowed_paths),
       max_rounds: request.max_rounds ?? 1,
     },
   };
   const data = dataOf(chooseExecutor(context.config, request), request);
-  const lineage = parent
+  const origin = parent
     ? { kind: "refine" as const, parent_id: parent.task_id }
     : { kind: "generate" as const };
-  return { ...startTask(context, workspace, lineage, data, spec), base_head: base };
+  return { ...startTask(context, workspace, origin, data, spec), base_head: base };
 }
 
 function dataOf({ executor, reason }: ExecutorChoice, options: ExecutorOptions): AgentData {
@@ -121,14 +122,14 @@ function dataOf({ executor, reason }: ExecutorChoice, options: ExecutorOptions):
 function startTask(
   context: Context,
   workspace: Workspace,
-  lineage: Pick<AgentTask, "kind"> & { parent_id?: string },
+  origin: Pick<AgentTask, "kind"> & { parent_id?: string },
   data: AgentData,
   spec: AgentSpec,
 ): StartedTask {
   const { db, call } = context;
   const id = randomUUID();
   db.transaction(() => {
-    insertTask(db, { ...lineage, id, root: workspace.root, state: "queued", title: spec.instruction, data });
+    insertTask(db, { ...origin, id, root: workspace.root, state: "queued", title: spec.instruction, data });
     startRun(context, workspace, { kind: "executor", task_id: id, spec });
   });
   call.taskId = id;

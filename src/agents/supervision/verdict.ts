@@ -4,7 +4,7 @@ import { interruptRun } from "../../runs/mailbox.ts";
 import { reportOf } from "../../validation/verdict.ts";
 import type { HostedRun } from "../../runs/host.ts";
 import { waitFor } from "../../runs/wait.ts";
-import type { Proposal } from "../../base/db/proposals.ts";
+import type { Judged } from "../../changes/proposals/candidate.ts";
 import { findRun, hasEnded, runs } from "../../base/db/runs.ts";
 import { incompleteReport, type Report } from "../../base/schemas/report.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";
@@ -12,7 +12,7 @@ import { currentProfile } from "../../workspaces/profiles.ts";
 /** Validates a round's candidate as a caller's validation would, so that the verdict is stored for its tree. */
 export async function awaitVerdict(
   { context, workspace, taskId, signal }: HostedRun,
-  proposal: Proposal,
+  proposal: Judged["proposal"],
 ): Promise<Report> {
   const { db } = context;
   const profile = currentProfile(db, workspace);

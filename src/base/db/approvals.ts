@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { SIBLING_IDS } from "./changes.ts";
 import type { Database } from "./database.ts";
 import { defineTable } from "./table.ts";
 
@@ -42,7 +43,7 @@ export type Approval = z.infer<typeof approvalSchema>;
 
 export const approvals = defineTable("approvals", approvalSchema, ["content"]);
 
-/** A person's "no" to a proposal. It stands until they approve something about it, or the proposal changes state. */
+/** A person's "no" to a revision. It stays with the change until they approve something, or a revision is written. */
 const rejectionSchema = approvalSchema.pick({ action: true, comment: true }).extend({
   task_id: z.string(),
   decided_by: z.string(),
@@ -51,6 +52,17 @@ const rejectionSchema = approvalSchema.pick({ action: true, comment: true }).ext
 });
 
 export const rejections = defineTable("rejections", rejectionSchema, ["delivered"]);
+
+export type Rejection = z.infer<typeof rejectionSchema>;
+
+/** The rejection of the change that this revision belongs to. */
+export function findRejection(db: Database, taskId: string): Rejection | undefined {
+  return rejections.first(db, `WHERE task_id IN ${SIBLING_IDS} ORDER BY rowid DESC`, taskId);
+}
+
+export function clearRejection(db: Database, taskId: string): void {
+  rejections.remove(db, `WHERE task_id IN ${SIBLING_IDS}`, taskId);
+}
 
 /** What a request is about: a task or, if it has none, an action on a repository. */
 type Subject = Pick<Approval, "root" | "task_id" | "action">;
@@ -94,7 +106,7 @@ export function overtakeApprovals(db: Database, subject: Subject | { task_id: st
 export function forgetAnswers(db: Database, task_id: string): void {
   overtakeApprovals(db, { task_id });
   approvals.update(db, { state: "rejection_delivered" }, { task_id, state: "rejected" });
-  rejections.remove(db, { task_id });
+  clearRejection(db, task_id);
 }
 
 export function keepNewestPending(db: Database, count: number): void {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { profileSchema } from "../schemas/profile.ts";
+import { continuationSchema } from "./changes.ts";
 import { snapshotSchema } from "./snapshot.ts";
 
 /** One program, to be run in a warm worktree. */
@@ -20,6 +21,7 @@ export const commandSpecSchema = z.object({
     .object({
       base: z.string().nullable(),
       snapshot: snapshotSchema.nullable(),
+      continues: continuationSchema.nullable().default(null),
       scopes: z.array(z.array(z.string())),
     })
     .nullable(),

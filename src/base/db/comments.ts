@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { SIBLING_IDS } from "./changes.ts";
 import type { Database } from "./database.ts";
 import { defineTable } from "./table.ts";
 
@@ -22,6 +23,11 @@ export const commentRowSchema = z.object({
 export type CommentRow = z.infer<typeof commentRowSchema>;
 
 export const comments = defineTable("comments", commentRowSchema, ["resolved"]);
+
+/** The comments of the change that this revision belongs to, oldest first. */
+export function commentsOfChange(db: Database, taskId: string): CommentRow[] {
+  return comments.all(db, `WHERE task_id IN ${SIBLING_IDS} ORDER BY seq`, taskId);
+}
 
 export function commentsStartingWith(db: Database, start: string): CommentRow[] {
   return start === "" ? [] : comments.all(db, "WHERE id >= ? AND id < ? LIMIT 2", start, `${start}~`);

@@ -54,8 +54,16 @@ export const commitRecordSchema = committedSchema.extend({
   asked_message: z.string().optional(),
 });
 
-const proposalSchema = z.object({
+const storedSchema = z.object({
   task_id: z.string(),
+  change_id: z.string(),
+  /** Counts from 1 in its change. */
+  revision: z.number(),
+  /**
+   * The revisions whose work its diff contains, oldest first. The last is its own number or, for a rebase, that of the
+   * revision which was rebased. Work that a rebase found in the new base is no longer listed.
+   */
+  includes: z.array(z.number()),
   state: z.enum(PROPOSAL_STATES),
   /** Null when the repository was unborn. */
   base: z.string().nullable(),
@@ -63,33 +71,30 @@ const proposalSchema = z.object({
   snapshot: snapshotSchema.nullable(),
   /** The branch that was checked out when it was made. */
   branch: z.string().nullable(),
-  /** The rebase of this proposal, or the descendant that was applied or committed in its place. */
-  superseded_by: z.string().nullable(),
   /** The commit in the private store. */
   candidate: z.string(),
   tree: z.string(),
   /** Its commit in the user's repository. */
   committed: commitRecordSchema.nullable(),
-  /** The `allowed_paths` of this proposal and its ancestors. A path must satisfy all of them. */
+  /** The `allowed_paths` of this proposal and those that it builds on. A path must satisfy all of them. */
   scopes: z.array(z.array(z.string())),
   repairs: z.array(repairSchema),
   warnings: z.array(warningSchema),
   files: z.array(proposalFileSchema),
 });
 
+/** The view `revisions` adds the change's current revision to each other one that is neither in use nor closed. */
+const proposalSchema = storedSchema.extend({ superseded_by: z.string().nullable() });
+
 export type Proposal = z.infer<typeof proposalSchema>;
+export type StoredProposal = z.infer<typeof storedSchema>;
 export type CommitRecord = z.infer<typeof commitRecordSchema>;
 export type Snapshot = z.infer<typeof snapshotSchema>;
 export type ProposalFile = z.infer<typeof proposalFileSchema>;
 
-const proposals = defineTable("proposals", proposalSchema, [
-  "snapshot",
-  "committed",
-  "scopes",
-  "repairs",
-  "warnings",
-  "files",
-]);
+const JSON_COLUMNS = ["includes", "snapshot", "committed", "scopes", "repairs", "warnings", "files"] as const;
+const stored = defineTable("proposals", storedSchema, JSON_COLUMNS);
+const proposals = defineTable("revisions", proposalSchema, JSON_COLUMNS);
 
 /** The commit that the proposal's diff leads from. Null when the repository was unborn and clean. */
 export function startOf({ base, snapshot }: Pick<Proposal, "base" | "snapshot">): string | null {
@@ -101,9 +106,9 @@ export function proposalRef(taskId: string): string {
 }
 
 /** The diff is kept beside the row, so it can be read even if git prunes the base. */
-export function insertProposal(db: Database, proposal: Proposal, patch: Buffer): void {
+export function insertProposal(db: Database, proposal: StoredProposal, patch: Buffer): void {
   db.transaction(() => {
-    proposals.insert(db, proposal);
+    stored.insert(db, proposal);
     db.run("INSERT INTO diffs (task_id, patch) VALUES (?, ?)", proposal.task_id, patch);
   });
 }
@@ -124,9 +129,27 @@ export function findBranchCommit(db: Database, root: string, start: string): Pro
   return proposals.first(db, `WHERE state = 'committed' AND ${matches} AND ${IN_REPOSITORY}`, start, root);
 }
 
-/** What the proposal superseded is open again, unless it was taken out of the checkout. */
-export function reopenPredecessors(db: Database, taskId: string): void {
-  proposals.update(db, { superseded_by: null }, "WHERE superseded_by = ? AND state != 'superseded'", taskId);
+/** The revision of a change that is in the checkout. */
+export function appliedRevision(db: Database, { change_id }: { change_id: string }): Proposal | undefined {
+  return proposals.first(db, "WHERE change_id = ? AND state = 'applied' ORDER BY revision DESC", change_id);
+}
+
+/** Newest first. */
+export function committedRevisions(db: Database, { change_id }: { change_id: string }): Proposal[] {
+  return proposals.all(db, "WHERE change_id = ? AND state = 'committed' ORDER BY revision DESC", change_id);
+}
+
+/** The files of a change's revisions that hold no uncommitted work of the owner's. */
+export function filesOnHead(db: Database, { change_id }: { change_id: string }): ProposalFile[] {
+  return proposals
+    .all(db, "WHERE change_id = ? AND snapshot IS NULL", change_id)
+    .flatMap(({ files }) => files);
+}
+
+/** Whether a proposal that can still be tested or written builds on uncommitted work. */
+export function hasOpenSnapshot(db: Database, root: string): boolean {
+  const open = "snapshot IS NOT NULL AND state NOT IN ('committed', 'discarded')";
+  return outlines.first(db, `WHERE ${open} AND ${IN_REPOSITORY}`, root) !== undefined;
 }
 
 export function readDiff(db: Database, taskId: string): Buffer {
@@ -137,28 +160,52 @@ export function readDiff(db: Database, taskId: string): Buffer {
 export function updateProposal(
   db: Database,
   taskId: string,
-  changes: Partial<Pick<Proposal, "state" | "committed" | "superseded_by">>,
+  changes: Partial<Pick<Proposal, "state" | "committed">>,
 ): void {
   db.transaction(() => {
-    proposals.update(db, changes, "WHERE task_id = ?", taskId);
+    stored.update(db, changes, "WHERE task_id = ?", taskId);
     updateTask(db, taskId);
   });
 }
 
 const outlineSchema = proposalSchema.pick({
   task_id: true,
+  change_id: true,
+  revision: true,
+  includes: true,
   state: true,
   base: true,
   tree: true,
   superseded_by: true,
 });
-const outlines = defineTable("proposals", outlineSchema);
+const outlines = defineTable("revisions", outlineSchema, ["includes"]);
 
 /** A proposal without its files, which a list has no use for. */
 export type ProposalOutline = z.infer<typeof outlineSchema>;
 
 export function findOutline(db: Database, taskId: string): ProposalOutline | undefined {
-  return outlines.first(db, { task_id: taskId });
+  return outlines.first(db, "WHERE task_id = ?", taskId);
+}
+
+/** Oldest first. */
+export function revisionsOf(db: Database, { change_id }: { change_id: string }): ProposalOutline[] {
+  return outlines.all(db, "WHERE change_id = ? ORDER BY revision", change_id);
+}
+
+/** The task id of another revision of the change that is in the checkout. */
+export function appliedInstead(db: Database, { change_id, task_id }: ProposalOutline): string | undefined {
+  return outlines.first(db, "WHERE change_id = ? AND state = 'applied' AND task_id != ?", change_id, task_id)
+    ?.task_id;
+}
+
+/** The number of the revision whose work this is. A revision and its rebases have the same. */
+export function workOf({ includes }: Pick<Proposal, "includes">): number {
+  return includes.at(-1) ?? 0;
+}
+
+/** Whether `later` is the same work as `earlier`, or was built on it. Both belong to one change. */
+export function contains(later: Pick<Proposal, "includes">, earlier: Pick<Proposal, "includes">): boolean {
+  return later.includes.includes(workOf(earlier));
 }
 
 export const sizeSchema = z.object({ files: z.number(), additions: z.number(), deletions: z.number() });

@@ -1,13 +1,16 @@
 import { approvals } from "./approvals.ts";
+import { changes } from "./changes.ts";
 import type { Database } from "./database.ts";
 import { UNFINISHED } from "./runs.ts";
 import { column } from "./table.ts";
 import { tasks } from "./tasks.ts";
 
-/** Finished and old. An applied proposal holds what REVERT needs, so it never expires. */
+/** Finished and old. A change's revisions expire together, and never while one is applied, since REVERT needs it. */
 const EXPIRED = `
-  WHERE root = ? AND updated_at <= ? AND state IN ('completed', 'failed')
-  AND NOT EXISTS (SELECT 1 FROM proposals WHERE task_id = tasks.id AND proposals.state = 'applied')
+  WHERE root = ?1 AND updated_at <= ?2 AND state IN ('completed', 'failed')
+  AND NOT EXISTS (
+    SELECT 1 FROM proposals own JOIN proposals other USING (change_id) JOIN tasks kept ON kept.id = other.task_id
+    WHERE own.task_id = tasks.id AND (other.state = 'applied' OR kept.updated_at > ?2))
   AND id NOT IN (SELECT task_id FROM runs WHERE runs.${UNFINISHED})
   AND root NOT IN (SELECT root FROM journal)`;
 
@@ -37,13 +40,14 @@ export function removeExpiredTasks(
   limit: number,
 ): { taskIds: string[]; runIds: string[] } {
   return db.transaction(() => {
-    const taskIds = column(db, `SELECT id FROM tasks ${EXPIRED} LIMIT ?`, root, cutoff, limit);
+    const taskIds = column(db, `SELECT id FROM tasks ${EXPIRED} LIMIT ?3`, root, cutoff, limit);
     const runIds = taskIds.flatMap((id) => {
       db.run(`UPDATE runs SET task_id = ifnull(${HEIR}, task_id) WHERE task_id = ? AND key IS NOT NULL`, id);
       const own = column(db, "SELECT id FROM runs WHERE task_id = ?", id);
       tasks.remove(db, { id });
       return own;
     });
+    changes.remove(db, "WHERE NOT EXISTS (SELECT 1 FROM proposals WHERE change_id = changes.id)");
     approvals.remove(db, "WHERE task_id IS NULL AND expires_at <= ?", cutoff);
     return { taskIds, runIds };
   });

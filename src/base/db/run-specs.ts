@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { profileSchema } from "../schemas/profile.ts";
+import { continuationSchema } from "./changes.ts";
 import { warningSchema } from "./proposals.ts";
 import { snapshotSchema } from "./snapshot.ts";
 
@@ -20,6 +21,7 @@ const changeOrderSchema = z.object({
   warnings: z.array(warningSchema).default([]),
   /** The proposal that is refined. */
   parent: z.object({ candidate: z.string(), tree: z.string() }).nullable(),
+  continues: continuationSchema.nullable().default(null),
   scopes: z.array(z.array(z.string())),
   max_rounds: z.number(),
 });

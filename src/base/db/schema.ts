@@ -241,4 +241,65 @@ export const MIGRATIONS: readonly string[] = [
       '$.prepare', json('true'), '$.fresh', json('false'), '$.propose', NULL)
     WHERE kind = 'job';
   `,
+  // A chain of parents becomes a change. It goes on through a rebase or a child on the same base, since any other child
+  // was begun on its parent's commit. What a rebase left out was not recorded, so all committed work counts as left out.
+  `
+  CREATE TABLE changes (id TEXT PRIMARY KEY, current_id TEXT NOT NULL, title TEXT, message TEXT, stacked_on TEXT);
+  ALTER TABLE proposals ADD COLUMN change_id TEXT;
+  ALTER TABLE proposals ADD COLUMN revision INTEGER;
+  ALTER TABLE proposals ADD COLUMN includes TEXT;
+
+  CREATE TEMP TABLE links AS
+    SELECT id, own.rowid AS position, kind = 'rebase' AS is_rebase, own.state, parent.task_id AS parent,
+      parent.task_id IS NOT NULL AND (kind = 'rebase' OR parent.base IS own.base) AS continues,
+      lower(hex(randomblob(16))) AS random
+    FROM proposals own JOIN tasks ON id = own.task_id LEFT JOIN proposals parent ON parent.task_id = parent_id;
+  CREATE INDEX links_by_parent ON links (parent);
+  CREATE TEMP TABLE members AS
+    WITH RECURSIVE chain (id, position, state, change_id, work) AS (
+      SELECT id, position, state, printf('%s-%s-%s-%s-%s', substr(random, 1, 8), substr(random, 9, 4),
+        substr(random, 13, 4), substr(random, 17, 4), substr(random, 21)), id FROM links WHERE NOT continues
+      UNION ALL
+      SELECT links.id, links.position, links.state, change_id, iif(is_rebase, work, links.id)
+      FROM chain JOIN links ON parent = chain.id AND continues)
+    SELECT *, row_number() OVER (PARTITION BY change_id ORDER BY position) AS revision FROM chain;
+  CREATE INDEX members_by_id ON members (id);
+  CREATE INDEX members_by_change ON members (change_id, revision);
+  WITH RECURSIVE chain (id, includes) AS (
+    SELECT id, json_array(revision) FROM links JOIN members USING (id) WHERE NOT continues
+    UNION ALL
+    SELECT links.id, iif(NOT is_rebase, json_insert(includes, '$[#]', revision), (
+      SELECT json_group_array(value) FROM json_each(includes)
+      WHERE key = json_array_length(includes) - 1 OR value > (
+        SELECT ifnull(max(origin.revision), 0) FROM members done JOIN members origin ON origin.id = done.work
+        WHERE done.change_id = members.change_id AND done.state = 'committed')))
+    FROM chain JOIN links ON parent = chain.id AND continues JOIN members ON members.id = links.id)
+  UPDATE proposals SET change_id = members.change_id, revision = members.revision, includes = chain.includes
+    FROM chain JOIN members USING (id) WHERE task_id = chain.id;
+  CREATE UNIQUE INDEX proposals_by_change ON proposals (change_id, revision);
+
+  INSERT INTO changes SELECT change_id,
+      (SELECT task_id FROM proposals WHERE change_id = first.change_id
+        ORDER BY state = 'discarded', superseded_by IS NOT NULL, revision DESC),
+      (SELECT data ->> 'subject' FROM proposals JOIN tasks ON tasks.id = task_id
+        WHERE change_id = first.change_id AND data ->> 'subject' IS NOT NULL ORDER BY revision DESC),
+      (SELECT text FROM proposals JOIN drafts USING (task_id)
+        WHERE change_id = first.change_id AND key = 'message' ORDER BY revision DESC),
+      (SELECT change_id FROM proposals WHERE task_id = links.parent)
+    FROM members first JOIN links USING (id) WHERE NOT continues;
+  DELETE FROM drafts WHERE key = 'message' AND task_id IN (SELECT task_id FROM proposals);
+  DROP TABLE links;
+  DROP TABLE members;
+
+  -- Such a patch holds lines of the owner's, which taking it out of the checkout would remove. So its files are theirs.
+  DELETE FROM footprints WHERE task_id IN (
+    SELECT task_id FROM proposals WHERE json_array_length(snapshot, '$.mixed') > 0);
+  UPDATE proposals SET state = 'proposed' WHERE state = 'applied' AND json_array_length(snapshot, '$.mixed') > 0;
+
+  ALTER TABLE proposals DROP COLUMN superseded_by;
+  CREATE VIEW revisions AS
+    SELECT proposals.*,
+      iif(state IN ('proposed', 'reverted', 'superseded') AND current_id != task_id, current_id, NULL) AS superseded_by
+    FROM proposals JOIN changes ON changes.id = change_id;
+  `,
 ];

@@ -27,15 +27,6 @@ const common = z.object({
   error: errorBodySchema.nullable(),
 });
 
-const submissionDataSchema = z.object({
-  /** The title, if an author gave one. */
-  subject: z.string().optional(),
-  /** It is the part of its parent that a reviewer kept. */
-  kept: z.literal(true).optional(),
-});
-
-export type SubmissionData = z.infer<typeof submissionDataSchema>;
-
 const AGENT_KINDS = ["generate", "refine", "run_task"] as const;
 /** A task of the kind "validation" holds a validation of HEAD, and has no proposal. */
 const OTHER_KINDS = ["submit", "rebase", "validation"] as const;
@@ -44,7 +35,7 @@ export const TASK_KINDS = [...OTHER_KINDS, ...AGENT_KINDS, "job"] as const;
 const taskSchema = z.discriminatedUnion("kind", [
   common.extend({ kind: z.enum(AGENT_KINDS), data: agentDataSchema }),
   common.extend({ kind: z.literal("job"), data: jobDataSchema }),
-  common.extend({ kind: z.enum(OTHER_KINDS), data: submissionDataSchema }),
+  common.extend({ kind: z.enum(OTHER_KINDS), data: z.object({}) }),
 ]);
 
 export type Task = z.infer<typeof taskSchema>;
@@ -54,7 +45,7 @@ export type AgentTask = Extract<Task, { data: AgentData }>;
 export type TaskOrigin =
   | Pick<AgentTask, "kind" | "data">
   | { kind: "job"; data: JobData }
-  | { kind: (typeof OTHER_KINDS)[number]; data?: SubmissionData };
+  | { kind: (typeof OTHER_KINDS)[number] };
 
 export const tasks = defineTable("tasks", taskSchema, ["error", "data"]);
 

@@ -78,11 +78,20 @@ export async function filteredInTree(
   return (await withFilter(store.repository, entries, ["--cached"], options)).map(({ path }) => path);
 }
 
+/** The entries whose filter driver may drop some of the file. LFS stores all of it. */
+export function withLossyFilter(
+  repository: Repository,
+  entries: readonly IndexEntry[],
+): Promise<IndexEntry[]> {
+  return withFilter(repository, entries, [], {}, ["lfs"]);
+}
+
 async function withFilter(
   repository: Repository,
   entries: readonly IndexEntry[],
   source: string[] = [],
   options: GitOptions = {},
+  except: string[] = [],
 ): Promise<IndexEntry[]> {
   const files = entries.filter(({ mode }) => isRegularFile(mode));
   const input = files.map(({ path }) => `${path}\0`).join("");
@@ -90,7 +99,9 @@ async function withFilter(
     ...options,
     input,
   });
-  return files.filter((_entry, index) => !["unspecified", "unset"].includes(fields[index * 3 + 2] ?? ""));
+  return files.filter(
+    (_entry, index) => !["unspecified", "unset", ...except].includes(fields[index * 3 + 2] ?? ""),
+  );
 }
 
 export function isRegularFile(mode: string): boolean {

@@ -3,8 +3,9 @@ import { gitFields } from "./run.ts";
 
 export interface Status {
   head: string | null;
-  /** Paths whose index entry differs from HEAD, with unmerged ones. */
-  staged: string[];
+  /** Paths whose index entry differs from HEAD, each with its blob. That is null for a deleted or unmerged one. */
+  staged: Map<string, string | null>;
+  unmerged: string[];
   /** Tracked paths whose file differs from the index. */
   modified: string[];
   /** Paths marked with `git add -N`, as jj marks every new file. Such an entry holds no content. */
@@ -12,7 +13,7 @@ export interface Status {
 }
 
 /** The fields before the path, in an ordinary and in an unmerged record of porcelain v2. */
-const RECORD = /^(?:1 (..)(?: \S+){6}|u(?: \S+){9}) (.*)$/s;
+const RECORD = /^(?:1 (..)(?: \S+){5} (\S+)|u(?: \S+){9}) (.*)$/s;
 
 /** Never writes the index, and never looks at untracked files. */
 export async function readStatus(repository: Repository): Promise<Status> {
@@ -26,13 +27,15 @@ export async function readStatus(repository: Repository): Promise<Status> {
     "--no-renames",
     "--ignore-submodules=dirty",
   ]);
-  const status: Status = { head: null, staged: [], modified: [], intended: [] };
+  const status: Status = { head: null, staged: new Map(), unmerged: [], modified: [], intended: [] };
   for (const record of records) {
     status.head ??= /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1] ?? null;
-    const [, state = "UU", path] = RECORD.exec(record) ?? [];
+    const [, state = "UU", oid, path] = RECORD.exec(record) ?? [];
     if (path === undefined) continue;
+    if (oid === undefined) status.unmerged.push(path);
     if (state === ".A") status.intended.push(path);
-    else (state[0] === "." ? status.modified : status.staged).push(path);
+    else if (state[1] !== ".") status.modified.push(path);
+    if (state[0] !== ".") status.staged.set(path, oid === undefined || state[0] === "D" ? null : oid);
   }
   return status;
 }

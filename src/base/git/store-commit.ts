@@ -1,4 +1,4 @@
-import { MODE, type FileContent } from "../tree.ts";
+import { MODE, type FileContent, type TreeEntry } from "../tree.ts";
 import { ownCommit, STORE_COMMITTER, type StoreTarget } from "./own-objects.ts";
 import { gitText, quotePath, runGit, type GitTarget } from "./run.ts";
 
@@ -12,6 +12,8 @@ export interface CommitContent {
   tree?: string;
   files?: readonly FileContent[];
   removed?: readonly string[];
+  /** Objects that the store has already. */
+  entries?: readonly (TreeEntry & { path: string })[];
 }
 
 /**
@@ -34,7 +36,7 @@ export async function importCommit(
   store: StoreTarget,
   ref: string | null,
   parent: string | null,
-  { tree, files = [], removed = [] }: CommitContent,
+  { tree, files = [], removed = [], entries = [] }: CommitContent,
 ): Promise<StoreCommit> {
   const lines = (...text: string[]): Buffer => Buffer.from(text.map((line) => `${line}\n`).join(""));
   const name = ref ?? "refs/unreferenced";
@@ -48,6 +50,7 @@ export async function importCommit(
       ...(parent === null ? [] : [`from ${parent}`]),
       ...(tree === undefined ? [] : [`M ${MODE.folder} ${tree} ""`]),
       ...removed.map((path) => `D ${quotePath(path)}`),
+      ...entries.map(({ path, mode, oid }) => `M ${mode} ${oid} ${quotePath(path)}`),
     ),
     ...files.flatMap(({ path, mode, content }) => [
       lines(`M ${mode} inline ${quotePath(path)}`, `data ${content.length}`),

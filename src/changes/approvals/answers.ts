@@ -1,6 +1,12 @@
 import { PatchgateError } from "../../base/errors.ts";
 import { clip } from "../../base/text.ts";
-import { approvals, type Approval, openApprovals, rejections } from "../../base/db/approvals.ts";
+import {
+  approvals,
+  type Approval,
+  clearRejection,
+  openApprovals,
+  rejections,
+} from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
 import { journal } from "../../base/db/journal.ts";
 import { record } from "../../base/db/ledger.ts";
@@ -53,7 +59,7 @@ export function answerApproval(
       );
       for (const other of live) decide(db, other, answer, channel, comment);
       if (task_id !== null) keepRejection(db, { ...approval, task_id }, channel, comment, true);
-    } else if (task_id !== null) rejections.remove(db, { task_id });
+    } else if (task_id !== null) clearRejection(db, task_id);
     return decide(db, approval, answer, channel, comment);
   });
   if (decided instanceof PatchgateError) throw decided;
@@ -134,6 +140,7 @@ function keepRejection(
   comment: string | null,
   wasAsked: boolean,
 ): void {
+  clearRejection(db, task_id);
   rejections.put(db, { task_id, action, comment, decided_by: channel, delivered: wasAsked });
   if (comment !== null) insertComment(db, task_id, channel, { body: comment });
 }

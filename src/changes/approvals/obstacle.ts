@@ -4,6 +4,7 @@ import type { Database } from "../../base/db/database.ts";
 import { findProposal } from "../../base/db/proposals.ts";
 import { openRepository } from "../../base/git/repository.ts";
 import { baseMoved, rebaseStep } from "../proposals/gates.ts";
+import { requireReplaceable } from "../proposals/transitions.ts";
 import { refuseEdited } from "../writes/commit-checks.ts";
 import { requireFreeBranch } from "../writes/free-branch.ts";
 import { requireRevertible } from "../writes/revert.ts";
@@ -21,6 +22,7 @@ export async function obstacleTo(
   const proposal = task_id === null ? undefined : findProposal(db, task_id);
   if (!proposal) return undefined;
   try {
+    if (action === "APPLY") requireReplaceable(db, proposal);
     const repository = await openRepository(root);
     if (action === "REVERT") await requireRevertible(db, repository, proposal);
     else if (typeof branch === "string") await requireFreeBranch(repository, branch, proposal.base);

@@ -1,8 +1,16 @@
 import { hash, randomUUID } from "node:crypto";
 import { PatchgateError } from "../../base/errors.ts";
-import { approvals, type Approval, keepNewestPending, rejections } from "../../base/db/approvals.ts";
+import {
+  approvals,
+  type Approval,
+  findRejection,
+  keepNewestPending,
+  type Rejection,
+  rejections,
+} from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
 import { record } from "../../base/db/ledger.ts";
+import { findOutline, workOf } from "../../base/db/proposals.ts";
 import type { PolicyEntry } from "../../workspaces/config-schema.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { deliverRejection, deliverSuccessor, stillPending } from "./refusals.ts";
@@ -42,9 +50,10 @@ export function requireApproval(
     const open = latest && isOpen(latest) ? latest : enqueue(context, request, digest);
     if (open.state === "approved") return open;
     const { task_id, action } = request;
-    const unheard = task_id !== null && rejections.first(db, { task_id, action, delivered: false });
-    if (!unheard) return stillPending(context, open, latest);
-    rejections.update(db, { delivered: true }, { task_id });
+    const unheard = task_id === null ? undefined : rejectionOf(db, task_id);
+    if (unheard?.action !== action || unheard.delivered || unheard.revised)
+      return stillPending(context, open, latest);
+    rejections.update(db, { delivered: true }, { task_id: unheard.task_id });
     return deliverRejection(db, { ...open, comment: unheard.comment, decided_by: unheard.decided_by });
   });
   if (outcome instanceof PatchgateError) throw outcome;
@@ -64,6 +73,17 @@ function asksPerson(
 /** Call it in the transaction that makes the action take effect, so a write that rolls back keeps its approval. */
 export function spendApproval(db: Database, id: string | undefined): void {
   if (id !== undefined) approvals.update(db, { state: "spent", expires_at: Date.now() }, { id });
+}
+
+/** The rejection of a proposal's change. It is `revised` when the proposal is other work than was rejected, and no mere rebase. */
+export function rejectionOf(
+  db: Database,
+  taskId: string,
+): (Rejection & { revision: number; revised: boolean }) | undefined {
+  const rejection = findRejection(db, taskId);
+  const [rejected, own] = rejection ? [rejection.task_id, taskId].map((id) => findOutline(db, id)) : [];
+  if (!rejection || !rejected || !own) return undefined;
+  return { ...rejection, revision: rejected.revision, revised: workOf(rejected) !== workOf(own) };
 }
 
 export function findApproval(db: Database, id: string): Approval | undefined {

@@ -5,7 +5,7 @@ import { profileSchema, type Step } from "../../base/schemas/profile.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
 import { summarizeFile } from "../proposals/summary.ts";
-import { subjectOf } from "../proposals/titles.ts";
+import { titleOf } from "../proposals/titles.ts";
 import { currentVerdict } from "../../validation/verdict.ts";
 
 const EFFECTS: Record<Approval["action"], string> = {
@@ -30,7 +30,9 @@ export function describeApproval(context: Context, approval: Approval, listedFil
     ...(despite_failure === true ? ["Its validation FAILED. Approving writes it all the same."] : []),
     `Asked by: ${client}`,
     ...(task_id === null ? [] : proposalLines(context, approval, task_id, listedFiles)),
-    ...(typeof replaces === "string" ? [`Replaces the applied proposal: ${replaces}`] : []),
+    ...(typeof replaces === "string"
+      ? [`Replaces the applied proposal: ${replaces} (the diff leads from its files)`]
+      : []),
     ...(typeof branch === "string" ? [`Branch: ${branch} (the checkout stays as it is)`] : []),
     ...(typeof message === "string" ? ["Message:", ...message.split("\n").map((line) => `  | ${line}`)] : []),
     ...(profile === undefined ? [] : profileLines(profile)),
@@ -49,13 +51,14 @@ function proposalLines(
   const { base, tree, files, warnings, snapshot } = proposal;
   const workspace = workspaceAt({ db, config: withRepository(context, root, false) }, root);
   const verdict = workspace && currentVerdict(db, workspace, proposal);
-  const title = subjectOf(db, taskId);
+  const title = titleOf(db, proposal);
   const cut = (lines: string[]): string[] =>
     lines.length > listedFiles
       ? [...lines.slice(0, listedFiles), `  and ${lines.length - listedFiles} more`]
       : lines;
   return [
     `Proposal: ${taskId}`,
+    ...(proposal.revision > 1 ? [`Revision: ${proposal.revision}`] : []),
     ...(title === undefined ? [] : [`Title: ${title}`]),
     `Base: ${base ?? "unborn"}`,
     `Tree: ${tree}`,

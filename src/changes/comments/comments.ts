@@ -3,7 +3,7 @@ import { PatchgateError, type Hint } from "../../base/errors.ts";
 import { operationStep } from "../../base/next-step.ts";
 import { nameSome } from "../../base/page.ts";
 import { countLineEnds, plural } from "../../base/text.ts";
-import { type CommentRow, comments, commentsStartingWith } from "../../base/db/comments.ts";
+import { type CommentRow, comments, commentsOfChange, commentsStartingWith } from "../../base/db/comments.ts";
 import type { Database } from "../../base/db/database.ts";
 import { updateTask } from "../../base/db/tasks.ts";
 import { openObjects } from "../../base/git/objects.ts";
@@ -36,9 +36,9 @@ export async function addComment(
   requireAllowed(entered.proposal, "comment");
   const comment = { ...given, body: cleanBody(given.body), path: given.path && withoutDotSlash(given.path) };
   await requirePlace(context, entered, comment);
-  if (comments.all(db, { task_id: taskId }).length >= MAX_COMMENTS) {
-    const message = `Proposal ${taskId} has ${MAX_COMMENTS} comments, which is the limit.`;
-    throw new PatchgateError("LIMIT_EXCEEDED", message, "Delete some, or comment on its next revision.");
+  if (commentsOfChange(db, taskId).length >= MAX_COMMENTS) {
+    const message = `The change of proposal ${taskId} has ${MAX_COMMENTS} comments, which is the limit.`;
+    throw new PatchgateError("LIMIT_EXCEEDED", message, "Delete some that are resolved.");
   }
   return insertComment(db, taskId, author, comment);
 }

@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { debug } from "../../base/debug.ts";
-import { type CommentRow, comments } from "../../base/db/comments.ts";
-import type { Database } from "../../base/db/database.ts";
-import { findOutline, type ProposalOutline } from "../../base/db/proposals.ts";
-import { findTask, type Task } from "../../base/db/tasks.ts";
+import { type CommentRow, commentsOfChange } from "../../base/db/comments.ts";
+import { findOutline, workOf, type ProposalOutline } from "../../base/db/proposals.ts";
+import { findTask } from "../../base/db/tasks.ts";
 import { changedLines, type LineChange } from "../../base/git/line-changes.ts";
 import { repositoryHome, storeTarget } from "../../base/git/private-store.ts";
 import { allows } from "../proposals/transitions.ts";
@@ -17,37 +16,43 @@ export const openCommentSchema = z.object({
   end_line: z.number().optional(),
   /** The lines are numbered as in the file before the change. */
   side: z.literal("old").optional(),
+  /** A later revision has changed these lines. The comment is open all the same, until a person resolves it. */
+  changed_since: z.literal(true).optional(),
 });
 
 export const commentSchema = openCommentSchema.extend({
   id: z.string(),
-  /** The proposal that it was written on: this one or an ancestor. Its lines are numbered as this one has them. */
+  /** The revision that it was written on. Its lines are numbered as this one has them. */
   task_id: z.string(),
   author: z.string(),
   created_at: z.number(),
-  /** `touched` once a revision has changed what it is about, and `closed` with a committed or discarded proposal. */
-  state: z.enum(["open", "touched", "resolved", "closed"]),
+  /** It is `closed` on a revision that is committed or discarded. */
+  state: z.enum(["open", "resolved", "closed"]),
 });
 
 export type OpenComment = z.infer<typeof openCommentSchema>;
 export type ReviewComment = z.infer<typeof commentSchema>;
 
-interface Version {
-  task: Task;
-  proposal: ProposalOutline;
-}
-
-/** A proposal's comments, and those of the drafts that led to it, each followed to its place in this one. */
+/** The comments of a proposal's change, each followed to its place in this revision. */
 export async function commentsOn(context: Context, taskId: string): Promise<ReviewComment[]> {
-  let carried: ReviewComment[] = [];
-  let previous: Version | undefined;
-  for (const version of draftsUpTo(context.db, taskId)) {
-    if (previous) carried = await carryOver(context, carried, previous, version);
-    carried.push(...comments.all(context.db, { task_id: version.task.id }).map(toComment));
-    previous = version;
+  const { db } = context;
+  const all = commentsOfChange(db, taskId).map(toComment);
+  const shown = findOutline(db, taskId);
+  if (!shown) return [];
+  const followed = new Map<string, ReviewComment>();
+  for (const id of new Set(all.map(({ task_id }) => task_id))) {
+    const written = id === taskId ? undefined : findOutline(db, id);
+    const onLines = all.filter(
+      ({ task_id, line, side }) => task_id === id && line !== undefined && side !== "old",
+    );
+    for (const comment of written ? await carryOver(context, onLines, written, shown) : [])
+      followed.set(comment.id, comment);
   }
-  if (!previous || allows(previous.proposal.state, "comment")) return carried;
-  return carried.map((comment) => (comment.state === "open" ? { ...comment, state: "closed" } : comment));
+  const isClosed = !allows(shown.state, "comment");
+  return all.map((comment) => ({
+    ...(followed.get(comment.id) ?? comment),
+    state: isClosed && comment.state === "open" ? "closed" : comment.state,
+  }));
 }
 
 export function openAmong(all: readonly ReviewComment[]): OpenComment[] {
@@ -65,54 +70,34 @@ export function toComment({ path, line, end_line, side, resolved, ...row }: Comm
   };
 }
 
-/** Oldest first. The discussion of a committed proposal is over, so a child of one begins its own. */
-function draftsUpTo(db: Database, taskId: string): Version[] {
-  const versions: Version[] = [];
-  for (
-    let task = findTask(db, taskId);
-    task;
-    task = task.parent_id ? findTask(db, task.parent_id) : undefined
-  ) {
-    const proposal = findOutline(db, task.id);
-    if (!proposal || (proposal.state === "committed" && task.id !== taskId)) break;
-    versions.unshift({ task, proposal });
-  }
-  return versions;
-}
-
 /** A rebase only moves lines: what differs there is someone else's work, and answers no comment. */
 async function carryOver(
-  { stateDir }: Context,
-  earlier: ReviewComment[],
-  parent: Version,
-  { task, proposal }: Version,
+  { db, stateDir }: Context,
+  onLines: ReviewComment[],
+  written: ProposalOutline,
+  shown: ProposalOutline,
 ): Promise<ReviewComment[]> {
-  const paths = [...new Set(earlier.flatMap(({ path }) => path ?? []))];
-  const store = storeTarget(repositoryHome(stateDir, task.root));
-  const changes = await changedLines(store, parent.proposal.tree, proposal.tree, paths).catch(
-    (error: unknown) => debug("Comments could not be followed", error),
+  const paths = [...new Set(onLines.flatMap(({ path }) => path ?? []))];
+  const store = storeTarget(repositoryHome(stateDir, findTask(db, shown.task_id)?.root ?? ""));
+  const changes = await changedLines(store, written.tree, shown.tree, paths).catch((error: unknown) =>
+    debug("Comments could not be followed", error),
   );
-  const isRevision = task.kind !== "rebase";
-  const isAnswer = isRevision && !("kept" in task.data);
-  return earlier.map((comment) => {
-    const { path, line, end_line, side, state } = comment;
-    const inFile = (path === undefined ? undefined : changes?.get(path)) ?? [];
-    const hasLines = line !== undefined && side !== "old";
-    const isTouched =
-      path === undefined
-        ? isAnswer && comment.created_at <= task.created_at
-        : isRevision && inFile.some((change) => !hasLines || overlaps(change, line, end_line ?? line));
+  const isLaterWork = workOf(shown) > workOf(written);
+  return onLines.map((comment) => {
+    const { path = "", line = 0, end_line = line } = comment;
+    const inFile = changes?.get(path) ?? [];
+    const isChanged = isLaterWork && inFile.some((change) => overlaps(change, line, end_line));
     return {
       ...comment,
-      ...(hasLines && (changes ? follow(inFile, line, end_line ?? line) : NOWHERE)),
-      state: isTouched && state === "open" ? "touched" : state,
+      ...(changes ? follow(inFile, line, end_line) : NOWHERE),
+      ...(isChanged && { changed_since: true }),
     };
   });
 }
 
-/** Lines that are added just before or after the range count too: that is how "check this first" is answered. */
+/** Lines that are only added count if they lie inside the range. */
 function overlaps({ from, removed }: LineChange, first: number, last: number): boolean {
-  return removed === 0 ? from >= first && from <= last + 1 : from <= last && from + removed > first;
+  return from <= last && from + removed > first;
 }
 
 const NOWHERE = { line: undefined, end_line: undefined };

@@ -1,5 +1,6 @@
 import { MODE, type Change, type TreeView } from "../../base/tree.ts";
-import { diffTrees, listChanges } from "../../base/git/diff.ts";
+import type { Continuation } from "../../base/db/changes.ts";
+import { countChanges, diffTrees, listChanges, type CountedChange } from "../../base/git/diff.ts";
 import type { Objects } from "../../base/git/objects.ts";
 import { ownChanges } from "../../base/git/own-objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
@@ -7,8 +8,15 @@ import { readBranch } from "../../base/git/repository.ts";
 import { deleteRefs, importCommit, type CommitContent } from "../../base/git/store-commit.ts";
 import type { PathRules } from "../../patch/path-rules.ts";
 import { enforcePolicy } from "../../patch/policy.ts";
-import { proposalRef, startOf, type Proposal, type ProposalFile } from "../../base/db/proposals.ts";
+import {
+  proposalRef,
+  startOf,
+  type Proposal,
+  type ProposalFile,
+  type StoredProposal,
+} from "../../base/db/proposals.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
+import { updateOmissions } from "./snapshot.ts";
 import { inspectText } from "./warnings.ts";
 
 interface Candidate extends Pick<Proposal, "task_id" | "base" | "scopes" | "repairs"> {
@@ -17,23 +25,26 @@ interface Candidate extends Pick<Proposal, "task_id" | "base" | "scopes" | "repa
   content: CommitContent;
   /** Those that the tree does not show, such as what intake saw in the patch's text. */
   warnings?: Proposal["warnings"];
+  /** The change that it is a revision of. Null begins a new one. */
+  continues: Continuation | null;
+  mayBeEmpty?: boolean;
 }
 
-export interface Judged {
-  proposal: Proposal;
+export interface Judged extends Pick<Candidate, "continues"> {
+  proposal: Omit<StoredProposal, "change_id" | "revision" | "includes">;
   /** The diff that git prints from the snapshot, or else the base, to the candidate. */
   patch: Buffer;
 }
 
 /**
  * Every tree becomes a proposal here, whatever its source: it is committed to the private store, and the policy judges
- * git's own diff. The caller saves the result with `insertProposal`.
+ * git's own diff. The caller saves the result with `appendRevision`.
  */
 export async function judgeCandidate(
   workspace: Workspace,
   store: PrivateStore,
   objects: Objects,
-  { content, warnings: given = [], snapshot = null, ...origin }: Candidate,
+  { content, warnings: given = [], snapshot = null, continues, mayBeEmpty, ...origin }: Candidate,
 ): Promise<Judged> {
   const ref = proposalRef(origin.task_id);
   const start = startOf({ ...origin, snapshot });
@@ -51,30 +62,42 @@ export async function judgeCandidate(
     const rules = rulesOf(workspace, origin.scopes);
     const [{ changes, patch }, warnings, branch] = await Promise.all([
       diffTrees(store, from, commit),
-      listing.then((listed) => judge(listed.filter(isOfFile), base, rules)),
+      listing.then((listed) =>
+        mayBeEmpty && listed.length === 0 ? [] : judge(listed.filter(isOfFile), base, rules),
+      ),
       onBranch,
       listing.then((listed) => ownChanges(store, { commit, tree }, listed)),
     ]);
-    const files = changes.flatMap(({ before, after, ...counted }): ProposalFile[] =>
-      after ? [{ ...counted, mode: after.mode, before: before?.oid ?? null, after: after.oid }] : [],
-    );
-    const proposal: Proposal = {
+    const files = filesOf(changes);
+    const addsFiles = files.some(({ before }) => before === null);
+    const omissions = addsFiles ? await updateOmissions(workspace, store, objects.tree(tree), given) : given;
+    const proposal: Judged["proposal"] = {
       ...origin,
       state: "proposed",
       snapshot,
       branch,
-      superseded_by: null,
       candidate: commit,
       tree,
       committed: null,
-      warnings: [...given, ...warnings],
+      warnings: [...omissions, ...warnings],
       files,
     };
-    return { proposal, patch };
+    return { proposal, continues, patch };
   } catch (error) {
     await deleteRefs(store, [ref]);
     throw error;
   }
+}
+
+/** The files of the patch that leads from one tree to another. */
+export async function filesBetween(store: PrivateStore, from: string, to: string): Promise<ProposalFile[]> {
+  return filesOf(await countChanges(store, from, to));
+}
+
+function filesOf(changes: readonly CountedChange[]): ProposalFile[] {
+  return changes.flatMap(({ before, after, ...counted }) =>
+    after ? [{ ...counted, mode: after.mode, before: before?.oid ?? null, after: after.oid }] : [],
+  );
 }
 
 /** What only a patch's text showed. A proposal that is built from this one's tree would not find it again. */

@@ -1,7 +1,6 @@
 import { openObjects } from "../../base/git/objects.ts";
-import { reopenPredecessors, type Proposal } from "../../base/db/proposals.ts";
+import type { Proposal } from "../../base/db/proposals.ts";
 import { runs } from "../../base/db/runs.ts";
-import { touchUpOf } from "../../base/db/snapshot.ts";
 import { interruptRun } from "../../runs/mailbox.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
@@ -26,7 +25,6 @@ export async function discardProposal(context: Context, { workspace, task }: Ent
     if (!overtaken) requireAllowed(proposal, "discard");
     db.transaction(() => {
       transition(db, task.id, "discard");
-      reopenPredecessors(db, task.id);
       for (const run of runs.all(db, { task_id: task.id })) interruptRun(db, run);
     });
   };
@@ -38,7 +36,7 @@ export async function canRevert(
   workspace: Workspace,
   proposal: Proposal,
 ): Promise<boolean> {
-  if (proposal.files.some(({ path }) => touchUpOf(proposal.snapshot, path))) return false;
+  if (proposal.files.length === 0) return false;
   const store = await storeOf(context, workspace);
   using objects = openObjects(store);
   if (await targetsCommitted(objects, store.repository, proposal)) return false;

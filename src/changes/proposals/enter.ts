@@ -1,6 +1,7 @@
 import { PatchgateError } from "../../base/errors.ts";
 import { operationStep, type OperationStep } from "../../base/next-step.ts";
 import { nameSome } from "../../base/page.ts";
+import { changesStartingWith } from "../../base/db/changes.ts";
 import { findProposal, type Proposal } from "../../base/db/proposals.ts";
 import { findTask, isActive, type Task, taskIdsStartingWith } from "../../base/db/tasks.ts";
 import type { Context } from "../../workspaces/context.ts";
@@ -63,12 +64,29 @@ export function waitStep(taskId: string): OperationStep {
   return operationStep("task_result", { task_id: taskId }, "wait for it");
 }
 
-/** The whole id of the one task, in any workspace, whose id begins with `start`. Any other text is returned as it is. */
-export function expandTaskId(context: Context, start: string): string {
+/**
+ * The whole id of the one task, in any workspace, whose id begins with `start`. A change's id stands for its current
+ * revision, unless the call is to write: the person has seen one tree. Any other text is returned as it is.
+ */
+export function expandTaskId(context: Context, start: string, isWrite = false): string {
   const roots = listWorkspaces(context).map(({ root }) => root);
-  const ids = taskIdsStartingWith(context.db, start.trim().toLowerCase(), roots);
-  if (ids.length <= 1) return ids[0] ?? start;
-  throw new PatchgateError("INVALID_ARGUMENT", `${start} could be ${nameSome(ids)}.`, "Give more of the id.");
+  const typed = start.trim().toLowerCase();
+  const tasks = taskIdsStartingWith(context.db, typed, roots);
+  const changes = tasks.length > 0 ? [] : changesStartingWith(context.db, typed, roots);
+  const ids = [...tasks, ...changes.map(({ id }) => id)];
+  if (ids.length > 1)
+    throw new PatchgateError(
+      "INVALID_ARGUMENT",
+      `${start} could be ${nameSome(ids)}.`,
+      "Give more of the id.",
+    );
+  const [change] = changes;
+  if (!change || !isWrite) return change?.current_id ?? ids[0] ?? start;
+  throw new PatchgateError(
+    "INVALID_ARGUMENT",
+    `${start} is a change's id, and a write takes the task id of one revision.`,
+    operationStep("task_result", { task_id: change.current_id }, "see the newest revision"),
+  );
 }
 
 function unknownTask(taskId: string): PatchgateError {

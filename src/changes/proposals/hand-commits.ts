@@ -50,9 +50,10 @@ async function closeCommitted(db: Database, root: string, applied: Proposal[]): 
 export async function findHandCommit(
   repository: Repository,
   objects: Objects,
-  { base, files }: Proposal,
+  { base, files }: Pick<Proposal, "base" | "files">,
   otherTips: string[] = [],
 ): Promise<CommitRecord | undefined> {
+  if (files.length === 0) return undefined;
   const range = [...otherTips, ...(repository.head ? [repository.head] : []), ...(base ? [`^${base}`] : [])];
   const commits = await gitText(repository, ["rev-list", "--reverse", "--topo-order", "--stdin", ...range], {
     input: ["--", ...files.map(({ path }) => path), ""].join("\n"),

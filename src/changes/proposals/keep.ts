@@ -7,8 +7,14 @@ import { plural } from "../../base/text.ts";
 import type { FileContent } from "../../base/tree.ts";
 import { overtakeApprovals } from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
-import { findProposal, readDiff, type Proposal, type ProposalFile } from "../../base/db/proposals.ts";
-import { tasks } from "../../base/db/tasks.ts";
+import {
+  findProposal,
+  readDiff,
+  revisionsOf,
+  type Proposal,
+  type ProposalFile,
+} from "../../base/db/proposals.ts";
+import { findTask } from "../../base/db/tasks.ts";
 import { hunksOf, type LineChange } from "../../base/git/line-changes.ts";
 import { openObjects, type Objects } from "../../base/git/objects.ts";
 import { writeStoreCommit } from "../../base/git/store-commit.ts";
@@ -17,9 +23,10 @@ import { storeOf } from "../../workspaces/private-store.ts";
 import { draftWarnings, judgeCandidate } from "./candidate.ts";
 import { enterProposal, requireProposal } from "./enter.ts";
 import { announce, saveProposal } from "./save.ts";
+import { omissionsOf } from "./snapshot.ts";
 import type { NewProposal } from "./summary.ts";
-import { subjectOf } from "./titles.ts";
-import { allows, requireAllowed, supersede } from "./transitions.ts";
+import { titleOf } from "./titles.ts";
+import { allows, requireAllowed } from "./transitions.ts";
 
 /** Hunks count from 0 in the file's part of the proposal's diff. Without any, the whole file is meant. */
 interface Part {
@@ -28,8 +35,8 @@ interface Part {
 }
 
 /**
- * A new proposal without these parts. It is another tree, so it has no verdict and no approval of the old one's.
- * Repeating the choice gives the same proposal.
+ * A new revision without these parts. It is another tree, so it has no verdict and no approval of the old one's.
+ * Repeating the choice gives the same revision.
  */
 export async function keepPart(
   context: Context,
@@ -50,31 +57,27 @@ export async function keepPart(
     ),
   );
   const { tree } = await writeStoreCommit(store, null, whole.candidate, { files, removed });
-  const earlier = findKept(db, taskId, tree);
+  const earlier = findKept(db, whole, tree);
   if (earlier) return announce(context, earlier);
 
-  const { base, snapshot, scopes } = whole;
+  const { base, snapshot, scopes, change_id, includes } = whole;
   const judged = await judgeCandidate(workspace, store, objects, {
     task_id: randomUUID(),
+    continues: { change_id, includes },
     base,
     snapshot,
     scopes,
     repairs: [],
-    warnings: draftWarnings(whole),
+    warnings: [...omissionsOf(whole.warnings), ...draftWarnings(whole)],
     content: { tree },
   });
-  const subject = subjectOf(db, taskId);
-  const title = subject ?? nameSome(judged.proposal.files.map(({ path }) => path));
-  db.transaction(() => {
-    const current = requireProposal(context, task);
-    requireAllowed(current, "keep");
-    const data = { subject, kept: true as const };
-    saveProposal(db, judged, { root: workspace.root, kind: "submit", title, parent_id: taskId, data });
-    // An applied proposal stays in the checkout until the APPLY of its part replaces it.
-    if (current.state === "applied") overtakeApprovals(db, { task_id: taskId });
-    else supersede(db, current, judged.proposal.task_id);
+  const title = titleOf(db, whole) ?? nameSome(judged.proposal.files.map(({ path }) => path));
+  const part = db.transaction(() => {
+    requireAllowed(requireProposal(context, task), "keep");
+    overtakeApprovals(db, { task_id: taskId });
+    return saveProposal(db, judged, { root: workspace.root, kind: "submit", title, parent_id: taskId });
   });
-  return announce(context, judged.proposal);
+  return announce(context, part);
 }
 
 interface Choice {
@@ -133,9 +136,12 @@ async function withHunks(
   return { path, mode, content: Buffer.from([...pieces, old.slice(next)].flat().join(""), "latin1") };
 }
 
-function findKept(db: Database, parent_id: string, tree: string): Proposal | undefined {
-  return tasks
-    .all(db, { parent_id, kind: "submit" })
-    .flatMap(({ id, data }) => ("kept" in data ? (findProposal(db, id) ?? []) : []))
-    .find((proposal) => proposal.tree === tree && allows(proposal.state, "keep"));
+function findKept(db: Database, whole: Proposal, tree: string): Proposal | undefined {
+  const kept = revisionsOf(db, whole).findLast(
+    (part) =>
+      part.tree === tree &&
+      allows(part.state, "keep") &&
+      findTask(db, part.task_id)?.parent_id === whole.task_id,
+  );
+  return kept && findProposal(db, kept.task_id);
 }

@@ -1,7 +1,6 @@
 import { PatchgateError } from "../../base/errors.ts";
 import { operationStep } from "../../base/next-step.ts";
 import type { TreeView } from "../../base/tree.ts";
-import type { Database } from "../../base/db/database.ts";
 import { appliedProposals, type Proposal } from "../../base/db/proposals.ts";
 import { objectId, type PrivateStore } from "../../base/git/private-store.ts";
 import { takePatch, type PatchSource } from "../../patch/intake.ts";
@@ -9,9 +8,10 @@ import { unsafePathReason } from "../../patch/path-rules.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { borrowCheckout } from "../../worktree/checkout/uncommitted.ts";
 import { bytesIn, readTargets } from "../writes/disk.ts";
+import { findReplaced } from "../writes/replaced.ts";
 import { surveyTargets } from "../writes/targets.ts";
-import type { RebaseSite } from "./rebase-plan.ts";
-import { readCheckout } from "./snapshot.ts";
+import type { Judged } from "./candidate.ts";
+import { readCheckout, type Site } from "./snapshot.ts";
 
 // How a patch relates to the owner's uncommitted work, so that the model hears of it before the review, not at APPLY.
 
@@ -28,15 +28,15 @@ export async function pathsNamedBy(workspace: Workspace, source: PatchSource): P
   return [...asked].filter((path) => unsafePathReason(path) === undefined);
 }
 
-/** One warning for each target that APPLY would refuse to overwrite. `replaced` is the applied ancestor, if any. */
+/** One warning for each target that APPLY would refuse to overwrite. */
 export async function uncommittedWarnings(
-  db: Database,
-  store: PrivateStore,
-  proposal: Proposal,
-  replaced: Proposal | undefined,
+  site: Site,
+  { proposal, continues }: Judged,
 ): Promise<Proposal["warnings"]> {
+  const { db, store } = site;
   const expected = new Map(proposal.files.map(({ path, before }) => [path, before]));
   if (proposal.base !== store.repository.head || holdsExactly(store, expected)) return [];
+  const replaced = continues ? await findReplaced(site, { ...proposal, ...continues }) : undefined;
   // A clean filter may write, so it runs under a git dir of our own.
   await using git = await borrowCheckout(store);
   const { dirty } = await surveyTargets(db, { ...store.repository, ...git }, proposal, replaced);
@@ -51,7 +51,7 @@ export async function uncommittedWarnings(
 /** If a patch that did not fit `tree` does fit the checkout, the refusal that says so. Otherwise the same error. */
 export async function explainMismatch(
   error: unknown,
-  { db, workspace, store, objects }: RebaseSite,
+  { db, workspace, store, objects }: Site,
   source: PatchSource,
   tree: TreeView,
   parent: Proposal | undefined,
@@ -69,7 +69,7 @@ export async function explainMismatch(
       edited.map(async (path) => [path, (await tree.entry(path))?.oid ?? null] as const),
     );
     if (holdsExactly(store, new Map(entries))) return error;
-    const checkout = await readCheckout(workspace, store, { edited, applied });
+    const checkout = await readCheckout(workspace, store, { also: edited, applied });
     await takePatch(source, objects.tree(checkout.tree), rulesOf(workspace), {
       root: workspace.root,
       verbatim: true,

@@ -1,24 +1,44 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { PatchgateError } from "../../base/errors.ts";
 import { nameSome } from "../../base/page.ts";
 import { plural } from "../../base/text.ts";
-import type { Proposal, Snapshot } from "../../base/db/proposals.ts";
-import { countChanges } from "../../base/git/diff.ts";
-import { listChanges, type CountedChange } from "../../base/git/diff.ts";
-import { indexInfo, removal } from "../../base/git/filters.ts";
+import type { TreeView } from "../../base/tree.ts";
+import type { Database } from "../../base/db/database.ts";
+import { startOf, type Proposal, type Snapshot } from "../../base/db/proposals.ts";
+import { changedBetween, countChanges } from "../../base/git/diff.ts";
+import { mergeAround, withPathsOf } from "../../base/git/merge.ts";
+import type { Objects } from "../../base/git/objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
-import { gitText, runGit } from "../../base/git/run.ts";
-import { writeStoreCommit, type CommitContent } from "../../base/git/store-commit.ts";
-import { statsOf } from "../../validation/inputs/stamps.ts";
+import { gitFields, gitText } from "../../base/git/run.ts";
+import { writeStoreCommit } from "../../base/git/store-commit.ts";
+import { isWithin, readablePath } from "../../reading/paths.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
-import type { OwnGit } from "../../worktree/checkout/git-dir.ts";
 import { uncommittedLfsStorage } from "../../worktree/checkout/lfs.ts";
-import { fromRaw, listFiles, stage, toRaw, updateIndex } from "../../worktree/checkout/staging.ts";
+import { snapshotTree } from "../../worktree/checkout/snapshot.ts";
 import { borrowCheckout } from "../../worktree/checkout/uncommitted.ts";
+import { differingPaths } from "../writes/disk.ts";
+import { pathsOf, readProposalTargets } from "../writes/targets.ts";
 
-interface Additions {
-  /** Paths that a patch edits. Those that are untracked are taken in, unless git ignores them. */
-  edited?: readonly string[];
-  /** A proposal that is in the checkout. Its files and its snapshot's are taken in, whatever git knows of them. */
+// HEAD ── the owner's layer (the snapshot) ── the patch
+//
+// Every line of the owner's lies in their layer, and none in the patch. So whatever is done to a patch (REVERT, keeping
+// a part, a rebase, a replacement) cannot reach one.
+
+/** What work on a repository's revisions needs. */
+export interface Site {
+  db: Database;
+  workspace: Workspace;
+  store: PrivateStore;
+  objects: Objects;
+}
+
+export interface Choice {
+  /** Only these files and folders are taken, untracked files too. Without it, every tracked file is. */
+  only?: readonly string[];
+  /** More files to take, tracked or not. */
+  also?: readonly string[];
+  /** The revision that is in the checkout. Its files are always taken. */
   applied?: Proposal;
 }
 
@@ -28,82 +48,130 @@ interface CheckoutTree {
   warnings: Proposal["warnings"];
 }
 
-/**
- * HEAD with the changes that git knows of, staged or not, as a tree in the private store. Protected files stay as
- * HEAD has them, and are not read. Nothing in the repository changes.
- */
+/** The checkout as a tree in the private store. No protected or ignored file is read, and the repository does not change. */
 export async function readCheckout(
   workspace: Workspace,
   store: PrivateStore,
-  { edited = [], applied }: Additions = {},
+  { only, also = [], applied }: Choice = {},
 ): Promise<CheckoutTree> {
   const { repository } = store;
   const rules = rulesOf(workspace);
-  const isOpen = (path: string): boolean => !rules.isProtected(path);
+  const known = pathsOf([...(applied?.files ?? []), ...(applied?.snapshot?.files ?? [])]);
+  const files = applied?.files ?? [];
+  const named = new Set([...also, ...(only ? pathsOf(files) : known)]);
+  const isChosen = (path: string, isUntracked: boolean): boolean =>
+    named.has(path) || (only ? only.some((folder) => isWithin(folder, path)) : !isUntracked);
   const keep = { objects: join(store.gitDir, "objects"), lfsStorage: uncommittedLfsStorage(store.home) };
   await using git = await borrowCheckout(store, keep);
-  const [modified, others] = await Promise.all([
-    listFiles(git, ["--modified", "--deduplicate"]),
-    listFiles(git, ["--others", "--exclude-standard"]),
-  ]);
-  const untracked = new Set(others.map(fromRaw).filter(isOpen));
-  const known = [
-    ...(applied?.files ?? []),
-    ...(applied?.snapshot?.files.filter(({ status }) => status === "added") ?? []),
-  ];
-  const added = new Set(
-    [...edited.filter((path) => untracked.has(path)), ...known.map(({ path }) => path)].filter(
-      (path) => isOpen(path) && statsOf(join(repository.root, path), { follow: false })?.isFile(),
-    ),
-  );
-  await dropFlaggedEntries(git, added);
-  await stage(git, [
-    ...new Set([...modified.filter((path) => isOpen(fromRaw(path))), ...[...added].map(toRaw)]),
-  ]);
-
-  const writeTree = (): Promise<string> => gitText(git, ["write-tree", "--missing-ok"]);
-  let tree = await writeTree();
-  const changes = await listChanges({ git: store, from: treeish(repository, repository.head), to: tree });
-  const staged = changes.filter(({ path }) => !isOpen(path));
-  if (staged.length > 0) {
-    const entries = staged.map(({ path, before }) => (before ? { path, ...before } : removal(path, tree)));
-    await runGit(git, ["update-index", "-z", "--index-info"], { input: indexInfo(entries) });
-    tree = await writeTree();
-  }
-  const withheld = new Set([
-    ...staged.map(({ path }) => path),
-    ...modified.map(fromRaw).filter((path) => !isOpen(path)),
-  ]);
-  return {
-    tree,
-    warnings: omissions(
-      [...untracked].filter((path) => !added.has(path)),
-      withheld.size,
-    ),
-  };
-}
-
-/** With `assume-unchanged` or `skip-worktree`, git would not look at the file. Other entries stay, for their modes. */
-async function dropFlaggedEntries(git: OwnGit, paths: ReadonlySet<string>): Promise<void> {
-  if (paths.size === 0) return;
-  const flagged = (await listFiles(git, ["-v"]))
-    .filter((line) => !line.startsWith("H "))
-    .map((line) => line.slice(2));
-  await updateIndex(
+  // A file that the revision created and git ignores counts only while it holds what was applied.
+  const created = files.filter(({ before }) => before === null);
+  const expected = created.map(({ path, after }) => ({ path, oid: after }));
+  const disk = readProposalTargets(repository, created);
+  const edited = new Set(await differingPaths({ ...repository, ...git }, disk, expected));
+  const { tree, withheld, untracked, ignored } = await snapshotTree(
     git,
-    ["--force-remove", "--stdin"],
-    flagged.filter((path) => paths.has(fromRaw(path))),
+    treeish(repository, repository.head),
+    {
+      takes: (path, isUntracked) => !rules.isProtected(path) && isChosen(path, isUntracked),
+      known,
+      standIns: created.flatMap(({ path, mode, after }) =>
+        edited.has(path) ? [] : [{ path, mode, oid: after }],
+      ),
+    },
   );
+
+  const filledIn = ignored.filter((path) => edited.has(path) && existsSync(join(repository.root, path)));
+  const hidden = withheld.filter((path) => rules.isProtected(path)).length;
+  const warnings = [
+    ...untrackedWarning(untracked.filter((path) => !rules.isProtected(path))),
+    ...leftOut(
+      "ignored",
+      filledIn[0],
+      `The owner edited these ignored files, so they are left out: ${nameSome(filledIn)}.`,
+    ),
+    ...leftOut(
+      "protected",
+      hidden > 0 ? "" : undefined,
+      `The uncommitted changes to ${plural(hidden, "protected file")} are left out.`,
+    ),
+  ];
+  return { tree, warnings };
 }
 
-function omissions(untracked: string[], protectedFiles: number): Proposal["warnings"] {
-  const [path] = untracked;
-  const left = `These untracked files are left out, so nothing that runs on it will find them: ${nameSome(untracked)}. \`git add\` takes one in.`;
-  const withheld = `The uncommitted changes to ${plural(protectedFiles, "protected file")} are left out.`;
-  return [
-    ...(path === undefined ? [] : [{ rule: "untracked_left_out", path, line: 0, message: left }]),
-    ...(protectedFiles === 0 ? [] : [{ rule: "protected_left_out", path: "", line: 0, message: withheld }]),
-  ];
+export interface Layers extends CheckoutTree {
+  /** The owner's layer: `tree` without the applied revision's patch. */
+  layer: string;
+}
+
+/**
+ * Parts the checkout into the owner's layer and the applied patch. Where the owner has edited the patch's own lines,
+ * the two cannot be told apart, so those lines are the owner's from then on.
+ */
+export async function readLayers({ workspace, store }: Site, choice: Choice): Promise<Layers> {
+  const { applied } = choice;
+  const checkout = await readCheckout(workspace, store, choice);
+  const layer = applied
+    ? await mergeAround(store, applied.tree, await uncommittedStart(store, applied), checkout.tree)
+    : checkout.tree;
+  return { ...checkout, layer };
+}
+
+/** The revision's start, plus the parts of its patch that the owner has committed since. */
+async function uncommittedStart(store: PrivateStore, applied: Proposal): Promise<string> {
+  const { repository } = store;
+  const start = treeish(repository, startOf(applied));
+  if (repository.head === applied.base) return start;
+  const head = treeish(repository, repository.head);
+  const moved = new Set(await changedBetween(store, treeish(repository, applied.base), head));
+  const paths = pathsOf(applied.files).filter((path) => moved.has(path));
+  if (paths.length === 0) return start;
+  const headWithout = await mergeAround(store, applied.tree, start, head);
+  const startTree = await gitText(store, ["rev-parse", `${start}^{tree}`]);
+  return withPathsOf(store, startTree, await mergeAround(store, headWithout, head, start), paths);
+}
+
+/** Commits the owner's layer on HEAD, in the private store. Null when it holds nothing. */
+export async function saveSnapshot(
+  store: PrivateStore,
+  tree: string,
+  only?: readonly string[],
+): Promise<Snapshot | null> {
+  const { repository } = store;
+  const changes = await countChanges(store, treeish(repository, repository.head), tree);
+  if (changes.length === 0) return null;
+  const { commit } = await writeStoreCommit(store, null, repository.head, { tree });
+  const files = changes.map(({ path, before, after, additions, deletions }) => ({
+    path,
+    status: !before ? ("added" as const) : after ? ("modified" as const) : ("deleted" as const),
+    additions,
+    deletions,
+  }));
+  return { commit, tree, files, ...(only && { only: [...only] }) };
+}
+
+/** The caller's `uncommitted_paths`, from the root. An empty list comes from a model that fills in every field. */
+export function parseChosenPaths(workspace: Workspace, given: readonly string[] = []): string[] | undefined {
+  const bounds = { root: workspace.root, rules: rulesOf(workspace) };
+  return given.length > 0 ? given.map((path) => readablePath(bounds, path)) : undefined;
+}
+
+/** A chosen path that neither HEAD nor the checkout's tree has was mistyped, or is ignored. */
+export async function requireChosenExist(
+  { store, objects }: Site,
+  checkout: string,
+  only: readonly string[] = [],
+): Promise<void> {
+  const trees = [checkout, treeish(store.repository, store.repository.head)].map((tree) =>
+    objects.tree(tree),
+  );
+  for (const path of only) {
+    if (path === "" || (await Promise.all(trees.map((tree) => tree.entry(path)))).some(Boolean)) continue;
+    throw new PatchgateError(
+      "INVALID_ARGUMENT",
+      `uncommitted_paths names ${JSON.stringify(path.slice(0, 200))}, which does not exist or which git ignores.`,
+      "Name files or folders from the repository's root. An ignored file is never taken in.",
+    );
+  }
 }
 
 /** Those of a proposal's warnings that name what its snapshot leaves out. */
@@ -111,23 +179,29 @@ export function omissionsOf(warnings: Proposal["warnings"]): Proposal["warnings"
   return warnings.filter(({ rule }) => rule.endsWith("_left_out"));
 }
 
-/** Commits the owner's part on HEAD, in the private store. Null when there is none. */
-export async function saveSnapshot(
-  store: PrivateStore,
-  content: CommitContent,
-  mixed: Snapshot["mixed"] = [],
-  mixedChanges: readonly CountedChange[] = [],
-): Promise<Snapshot | null> {
-  const { repository } = store;
-  const { commit, tree } = await writeStoreCommit(store, null, repository.head, content);
-  const changes = await countChanges(store, treeish(repository, repository.head), tree);
-  const byPath = new Map([...changes, ...mixedChanges].map((change) => [change.path, change]));
-  if (byPath.size === 0) return null;
-  const files = [...byPath.values()].map(({ path, before, after, additions, deletions }) => ({
-    path,
-    status: !before ? ("added" as const) : after ? ("modified" as const) : ("deleted" as const),
-    additions,
-    deletions,
-  }));
-  return { commit, tree, files, mixed };
+/** The warnings, without naming as left out an untracked file that `tree` has. */
+export async function updateOmissions(
+  workspace: Workspace,
+  { repository }: PrivateStore,
+  tree: TreeView,
+  warnings: Proposal["warnings"],
+): Promise<Proposal["warnings"]> {
+  const others = warnings.filter(({ rule }) => rule !== "untracked_left_out");
+  if (others.length === warnings.length) return warnings;
+  const rules = rulesOf(workspace);
+  const untracked = await gitFields(repository, ["ls-files", "-z", "--others", "--exclude-standard"]);
+  const entries = await Promise.all(untracked.map((path) => tree.entry(path)));
+  return [
+    ...untrackedWarning(untracked.filter((path, index) => !entries[index] && !rules.isProtected(path))),
+    ...others,
+  ];
+}
+
+function untrackedWarning(paths: readonly string[]): Proposal["warnings"] {
+  const message = `These untracked files are left out, so nothing that runs on it will find them: ${nameSome(paths)}. Name one in uncommitted_paths to take it in.`;
+  return leftOut("untracked", paths[0], message);
+}
+
+function leftOut(kind: string, path: string | undefined, message: string): Proposal["warnings"] {
+  return path === undefined ? [] : [{ rule: `${kind}_left_out`, path, line: 0, message }];
 }

@@ -1,72 +1,115 @@
 import * as z from "zod";
 import { PatchgateError } from "../../base/errors.ts";
-import type { Proposal } from "../../base/db/proposals.ts";
+import type { Continuation } from "../../base/db/changes.ts";
+import { startOf, type Proposal } from "../../base/db/proposals.ts";
 import { openObjects } from "../../base/git/objects.ts";
-import type { PrivateStore } from "../../base/git/private-store.ts";
+import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
+import { writeStoreCommit } from "../../base/git/store-commit.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
-import { isInHead } from "../writes/history.ts";
-import { rebaseOntoCheckout } from "./rebase.ts";
-import { omissionsOf, readCheckout, saveSnapshot } from "./snapshot.ts";
+import { hasLanded } from "../writes/history.ts";
+import { withRepositoryLock } from "../writes/journal/lock.ts";
+import { filesBetween } from "./candidate.ts";
+import { carryToCheckout } from "./carry.ts";
+import { omissionsOf, parseChosenPaths, readCheckout, requireChosenExist, saveSnapshot } from "./snapshot.ts";
 
 export const atSchema = z.enum(["head", "work_tree"]);
 export type At = z.infer<typeof atSchema>;
 
-export interface StartingPoint extends Pick<Proposal, "base" | "snapshot" | "warnings"> {
-  /** The files to begin with: the base, the snapshot or the parent's candidate. Null when there are none. */
-  commit: string | null;
-  /** The parent that was asked for or, at the work tree, its rebase onto that. */
-  parent?: Proposal;
+/** Where a caller asks for work to start. */
+export interface Place {
+  at?: At;
+  uncommitted_paths?: string[];
 }
 
-interface StartRequest {
-  at?: At;
+/** Choosing some of the owner's files means the work tree. */
+export function placeOf(
+  workspace: Workspace,
+  { at, uncommitted_paths }: Place,
+): { at?: At; only?: string[] } {
+  const only = parseChosenPaths(workspace, uncommitted_paths);
+  if (!only) return { at };
+  if (at !== "head") return { at: "work_tree", only };
+  const message = 'uncommitted_paths chooses among the uncommitted changes, and "head" leaves them all out.';
+  throw new PatchgateError("INVALID_ARGUMENT", message, 'Set at to "work_tree", or name no paths.');
+}
+
+export interface StartingPoint extends Pick<Proposal, "base" | "snapshot" | "warnings"> {
+  /** The files to begin with: the base, the snapshot, or either with the parent's patch. Null when there are none. */
+  commit: string | null;
+  parent?: Proposal;
+  /** The parent's patch as `commit` has it. A committed parent has none, since it is in the base. */
+  patch?: Pick<Proposal, "tree" | "files">;
+  /** Null when the work begins a new change. */
+  continues: Continuation | null;
+}
+
+interface StartRequest extends Place {
   parent?: Proposal;
   /** The paths that the change is known to edit. Untracked files among them enter the snapshot. */
   edited?: readonly string[];
 }
 
-/** Where new work begins, whoever does it. Nothing in the repository changes. */
+/** Where new work begins, whoever does it. It makes no revision, and nothing in the repository changes. */
 export async function startingPoint(
   context: Context,
   workspace: Workspace,
   store: PrivateStore,
-  { at = "head", parent, edited = [] }: StartRequest,
+  request: StartRequest,
 ): Promise<StartingPoint> {
-  if (parent && !(await isCommittedInHead(store, parent))) {
-    const { committed } = parent;
-    if (committed?.route === "branch") {
-      if (at === "work_tree") throw notInCheckout(parent.task_id, committed.branch);
-      return {
-        base: committed.commit_sha,
-        snapshot: null,
-        commit: committed.commit_sha,
-        parent,
-        warnings: [],
-      };
-    }
-    const built =
-      at === "head" ? parent : await rebaseOntoCheckout(context, workspace, parent.task_id, edited);
-    const { base, snapshot, candidate, warnings } = built;
-    return {
-      base,
-      snapshot,
-      commit: candidate,
-      parent: built,
-      warnings: omissionsOf(warnings),
-    };
+  const { parent, edited: also } = request;
+  const { at, only } = placeOf(workspace, request);
+  using objects = openObjects(store);
+  const site = { db: context.db, workspace, store, objects };
+  const anew = { parent, continues: null, snapshot: null, warnings: [] };
+  if (!parent || (await hasLanded(store, parent))) {
+    const base = store.repository.head;
+    if (at !== "work_tree") return { ...anew, base, commit: base };
+    const { tree, warnings } = await readCheckout(workspace, store, only ? { only } : { also });
+    await requireChosenExist(site, tree, only);
+    const snapshot = await saveSnapshot(store, tree, only);
+    return { ...anew, base, snapshot, commit: snapshot?.commit ?? base, warnings };
   }
-  const base = store.repository.head;
-  if (at === "head") return { base, snapshot: null, commit: base, parent, warnings: [] };
-  const { tree, warnings } = await readCheckout(workspace, store, { edited });
-  const snapshot = await saveSnapshot(store, { tree });
-  return { base, snapshot, commit: snapshot?.commit ?? base, parent, warnings };
+  const { committed, change_id } = parent;
+  if (committed?.route === "branch") {
+    if (at === "work_tree") throw notInCheckout(parent.task_id, committed.branch);
+    return { ...anew, base: committed.commit_sha, commit: committed.commit_sha };
+  }
+  if (at !== "work_tree") return startAt(parent);
+
+  // The lock keeps a write from changing the applied files while they are read.
+  const carried = await withRepositoryLock(context, workspace, () =>
+    carryToCheckout(site, parent, { only, also }),
+  );
+  const { base, snapshot, tree, includes, warnings } = carried;
+  const [{ commit }, files] = await Promise.all([
+    writeStoreCommit(store, null, startOf(carried), { tree }),
+    filesBetween(store, treeish(store.repository, startOf(carried)), tree),
+  ]);
+  return {
+    base,
+    snapshot,
+    commit,
+    parent,
+    patch: { tree, files },
+    continues: { change_id, includes },
+    warnings,
+  };
 }
 
-async function isCommittedInHead(store: PrivateStore, parent: Proposal): Promise<boolean> {
-  if (parent.state !== "committed") return false;
-  using objects = openObjects(store);
-  return await isInHead(objects, store.repository, parent);
+/** The proposal exactly as it is. */
+export function startAt(parent: Proposal): StartingPoint {
+  const { base, snapshot, candidate, change_id, includes, warnings } = parent;
+  const continues = { change_id, includes };
+  return {
+    base,
+    snapshot,
+    commit: candidate,
+    parent,
+    patch: parent,
+    continues,
+    warnings: omissionsOf(warnings),
+  };
 }
 
 function notInCheckout(taskId: string, branch: string | null): PatchgateError {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { PatchgateError, toErrorBody } from "../../base/errors.ts";
+import { PatchgateError } from "../../base/errors.ts";
 import { nameSome } from "../../base/page.ts";
 import type { Proposal } from "../../base/db/proposals.ts";
 import { openObjects } from "../../base/git/objects.ts";
@@ -13,32 +13,31 @@ import { draftWarnings, judgeCandidate } from "./candidate.ts";
 import { dropPaths } from "./drop.ts";
 import { enterProposal, enterWorkspace } from "./enter.ts";
 import { intakeOptions } from "./intake.ts";
-import { appliedAncestor } from "./lineage.ts";
 import { explainMismatch, pathsNamedBy, uncommittedWarnings } from "./on-disk.ts";
 import { announce, saveProposal } from "./save.ts";
-import { startingPoint, type At, type StartingPoint } from "./starting-point.ts";
+import { placeOf, startingPoint, type Place, type StartingPoint } from "./starting-point.ts";
 import type { NewProposal } from "./summary.ts";
-import { cleanTitle, subjectOf } from "./titles.ts";
+import { cleanTitle, titleOf } from "./titles.ts";
 
-interface Submission {
+interface Submission extends Place {
   workspace_id: string;
   /** What the patch was written for. A person at a terminal means whatever is current. */
   base_head?: string;
   /** Only a submission that drops paths can do without one. */
   source?: PatchSource;
-  /** By default a mail's subject, or else the parent's title. */
+  /** By default a mail's subject, or else the change's title. */
   title?: string;
   parent_task_id?: string;
   allowed_paths?: string[];
   drop_paths?: string[];
-  at?: At;
   verbatim?: boolean;
 }
 
 export async function submitPatch(context: Context, submission: Submission): Promise<NewProposal> {
   const { db } = context;
-  const { source, at } = submission;
+  const { source, uncommitted_paths } = submission;
   const workspace = await enterWorkspace(context, submission.workspace_id);
+  const { at } = placeOf(workspace, submission);
   const given = cleanTitle(submission.title);
   const named = await parentOf(context, workspace, submission.parent_task_id);
   const store = await storeOf(context, workspace);
@@ -48,24 +47,12 @@ export async function submitPatch(context: Context, submission: Submission): Pro
   if (claimed && at === "work_tree") requireHead(claimed, repository.head);
   const start = await startingPoint(context, workspace, store, {
     at,
+    uncommitted_paths,
     parent: named ?? (claimed ? await branchCommitAt(db, repository, claimed) : undefined),
     edited: at === "work_tree" && source ? await pathsNamedBy(workspace, source) : [],
   });
-  try {
-    await requireCurrent(db, repository, start, claimed);
-    return await proposeFrom(context, workspace, store, start, { ...submission, title: given });
-  } catch (error) {
-    const parentId = start.parent?.task_id;
-    throw named && parentId && parentId !== named.task_id ? withRebaseNote(error, parentId) : error;
-  }
-}
-
-/** The parent has to be on the work tree before a patch can be tried on it, and stays there if the patch is refused. */
-function withRebaseNote(error: unknown, parentId: string): unknown {
-  if (!(error instanceof PatchgateError)) return error;
-  const hint = `${error.hint} The parent was rebased onto the work tree, and is now ${parentId}.`;
-  const details = { ...error.details, parent_task_id: parentId };
-  return PatchgateError.from({ ...toErrorBody(error), hint, details }, { cause: error });
+  await requireCurrent(db, repository, start, claimed);
+  return proposeFrom(context, workspace, store, start, { ...submission, at, title: given });
 }
 
 async function proposeFrom(
@@ -78,49 +65,47 @@ async function proposeFrom(
   const { db } = context;
   const { source, at, title: given } = submission;
   const { repository } = store;
-  const { base, snapshot, parent } = start;
+  const { base, snapshot, parent, patch, continues } = start;
   const scopes = inheritScopes(parent, submission.allowed_paths);
-  // A committed parent's change is in the base.
-  const draft = parent?.candidate === start.commit ? parent : undefined;
+  const revised = patch && parent;
   using objects = openObjects(store);
+  const site = { db, workspace, store, objects };
   const tree = submission.drop_paths?.length
-    ? await dropPaths(store, objects, draft, submission.drop_paths)
-    : draft?.tree;
+    ? await dropPaths(store, start, submission.drop_paths)
+    : patch?.tree;
 
   const view = objects.tree(tree ?? treeish(repository, start.commit));
-  const added = new Set(draft?.files.filter(({ before }) => before === null).map(({ path }) => path));
+  const added = new Set(patch?.files.filter(({ before }) => before === null).map(({ path }) => path));
   const options = {
     ...intakeOptions(workspace),
     verbatim: submission.verbatim,
     deletable: (path: string) => added.has(path),
   };
   const explain = async (error: unknown): Promise<never> => {
-    const canBeOnDisk = source && at !== "work_tree" && (!draft || draft.state === "applied");
-    throw canBeOnDisk
-      ? await explainMismatch(error, { db, workspace, store, objects }, source, view, draft)
-      : error;
+    const canBeOnDisk = source && at !== "work_tree" && (!revised || revised.state === "applied");
+    throw canBeOnDisk ? await explainMismatch(error, site, source, view, revised) : error;
   };
   const taken = source && (await takePatch(source, view, rulesOf(workspace, scopes), options).catch(explain));
 
-  const { proposal, patch } = await judgeCandidate(workspace, store, objects, {
+  const judged = await judgeCandidate(workspace, store, objects, {
     task_id: randomUUID(),
+    continues,
     base,
     snapshot,
     scopes,
     repairs: taken?.repairs ?? [],
-    warnings: [...start.warnings, ...draftWarnings(draft), ...(taken?.warnings ?? [])],
+    warnings: [...start.warnings, ...draftWarnings(revised), ...(taken?.warnings ?? [])],
     content: { tree, files: taken?.files, removed: taken?.removed },
   });
-  const replaced = draft && (draft.state === "applied" ? draft : appliedAncestor(db, draft.task_id)?.current);
-  proposal.warnings.push(...(await uncommittedWarnings(db, store, proposal, replaced)));
-  const subject = given ?? taken?.subject ?? (draft && subjectOf(db, draft.task_id));
-  const title = subject ?? nameSome(proposal.files.map(({ path }) => path));
-  saveProposal(
-    db,
-    { proposal, patch },
-    { root: workspace.root, kind: "submit", title, parent_id: parent?.task_id ?? null, data: { subject } },
-  );
-  return announce(context, proposal);
+  const { proposal } = judged;
+  proposal.warnings.push(...(await uncommittedWarnings(site, judged)));
+  const title = given ?? taken?.subject ?? (revised && titleOf(db, revised));
+  const task = {
+    root: workspace.root,
+    title: title ?? nameSome(proposal.files.map(({ path }) => path)),
+    parent_id: parent?.task_id ?? null,
+  };
+  return announce(context, saveProposal(db, judged, { ...task, kind: "submit" }, { title }));
 }
 
 /** A child can narrow its parent's scope, and never widen it. */

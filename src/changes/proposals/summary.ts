@@ -2,6 +2,7 @@ import * as z from "zod";
 import {
   type Proposal,
   type ProposalFile,
+  type ProposalOutline,
   PROPOSAL_STATES,
   repairSchema,
   warningSchema,
@@ -15,7 +16,9 @@ export const fileSummarySchema = z.object({
   deletions: z.number(),
 });
 
-export const proposalSummarySchema = z.object({
+export const revisionSchema = z.object({ change_id: z.string(), revision: z.number() });
+
+export const proposalSummarySchema = revisionSchema.extend({
   /** Null when the repository was unborn. */
   base_head: z.string().nullable(),
   tree: z.string(),
@@ -45,6 +48,7 @@ export function summarizeFile({ path, before, additions, deletions }: ProposalFi
 export function summarizeProposal(proposal: Proposal): ProposalSummary {
   const { base, tree, files, snapshot, superseded_by, repairs, warnings } = proposal;
   return {
+    ...revisionFields(proposal),
     base_head: base,
     tree,
     files: files.map(summarizeFile),
@@ -53,6 +57,11 @@ export function summarizeProposal(proposal: Proposal): ProposalSummary {
     repairs,
     warnings,
   };
+}
+
+/** Every result that names a proposal has these. */
+export function revisionFields({ change_id, revision }: ProposalOutline): z.infer<typeof revisionSchema> {
+  return { change_id, revision };
 }
 
 export function changedPathsField({ files }: Proposal): { changed_paths: string[] } {

@@ -1,7 +1,7 @@
 import { PatchgateError } from "../../base/errors.ts";
+import { changeOf } from "../../base/db/changes.ts";
 import type { Database } from "../../base/db/database.ts";
-import { findOutline } from "../../base/db/proposals.ts";
-import { findTask } from "../../base/db/tasks.ts";
+import type { ProposalOutline } from "../../base/db/proposals.ts";
 
 const MAX_TITLE_CHARS = 200;
 
@@ -20,24 +20,18 @@ export function cleanTitle(raw = ""): string | undefined {
   );
 }
 
-/** The title that an author gave to the proposal, or to the nearest draft that led to it. */
-export function subjectOf(db: Database, taskId: string): string | undefined {
-  const task = findTask(db, taskId);
-  if (!task) return undefined;
-  // A submission without a title took its parent's when it was made.
-  if (task.kind === "submit") return task.data.subject;
-  if (task.parent_id === null) return undefined;
-  const isNewChange = task.kind !== "rebase" && findOutline(db, task.parent_id)?.state === "committed";
-  return isNewChange ? undefined : subjectOf(db, task.parent_id);
+/** The title that an author last gave to the proposal's change. */
+export function titleOf(db: Database, proposal: { change_id: string }): string | undefined {
+  return changeOf(db, proposal).title ?? undefined;
 }
 
 /** The message of a COMMIT that gives none. */
-export function requireSubject(db: Database, taskId: string): string {
-  const subject = subjectOf(db, taskId);
-  if (subject !== undefined) return subject;
+export function requireTitle(db: Database, proposal: ProposalOutline): string {
+  const title = titleOf(db, proposal);
+  if (title !== undefined) return title;
   throw new PatchgateError(
     "INVALID_ARGUMENT",
-    `The commit needs a message, because proposal ${taskId} was given no title.`,
+    `The commit needs a message, because proposal ${proposal.task_id} was given no title.`,
     "Give a subject line and, after a blank line, an optional body.",
   );
 }

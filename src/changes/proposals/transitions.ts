@@ -1,8 +1,18 @@
-import { PatchgateError, type Hint } from "../../base/errors.ts";
+import { PatchgateError, required, type Hint } from "../../base/errors.ts";
 import { operationStep } from "../../base/next-step.ts";
-import { forgetAnswers } from "../../base/db/approvals.ts";
+import { forgetAnswers, overtakeApprovals, rejections } from "../../base/db/approvals.ts";
+import { changeOf, changes } from "../../base/db/changes.ts";
 import type { Database } from "../../base/db/database.ts";
-import { updateProposal, type Proposal, type ProposalOutline } from "../../base/db/proposals.ts";
+import {
+  appliedRevision,
+  contains,
+  findOutline,
+  revisionsOf,
+  updateProposal,
+  workOf,
+  type Proposal,
+  type ProposalOutline,
+} from "../../base/db/proposals.ts";
 import type { Task } from "../../base/db/tasks.ts";
 
 type State = Proposal["state"];
@@ -47,22 +57,66 @@ export function transition(
   action: "apply" | "commit" | "revert" | "discard",
   committed: Proposal["committed"] = null,
 ): void {
-  const isChosen = action === "apply" || action === "commit";
-  updateProposal(db, taskId, {
-    state: TRANSITIONS[action].to,
-    committed,
-    ...(isChosen && { superseded_by: null }),
-  });
+  const proposal = required(findOutline(db, taskId), `Proposal ${taskId}`);
+  const replaced = action === "apply" ? appliedRevision(db, proposal) : undefined;
+  if (replaced && proposal.state !== "applied") leaveCheckout(db, replaced);
+  updateProposal(db, taskId, { state: TRANSITIONS[action].to, committed });
+  if (action === "discard") return fallBack(db, proposal);
   forgetAnswers(db, taskId);
+  if (action !== "revert") makeCurrent(db, proposal);
+  if (action === "commit") changes.update(db, { message: null }, { id: proposal.change_id });
 }
 
-/** Records that `successor` has taken the proposal's place: in the checkout too, if it was applied. */
-export function supersede(db: Database, { task_id, state }: ProposalOutline, successor: string): void {
-  updateProposal(db, task_id, {
-    state: state === "applied" ? "superseded" : state,
-    superseded_by: successor,
-  });
-  forgetAnswers(db, task_id);
+/** Records that a rebase is in the checkout in place of the applied revision. Nobody has answered anything by that. */
+export function passOnApplied(db: Database, applied: ProposalOutline, rebased: Proposal): Proposal {
+  leaveCheckout(db, applied);
+  updateProposal(db, rebased.task_id, { state: "applied" });
+  makeCurrent(db, rebased);
+  return { ...rebased, state: "applied", superseded_by: null };
+}
+
+function leaveCheckout(db: Database, { task_id }: ProposalOutline): void {
+  updateProposal(db, task_id, { state: "superseded" });
+  overtakeApprovals(db, { task_id });
+}
+
+/** The revision that was written stands for its change, unless a later one was built on it and is still undecided. */
+function makeCurrent(db: Database, written: ProposalOutline): void {
+  const current = findOutline(db, changeOf(db, written).current_id);
+  if (current?.state === "proposed" && contains(current, written) && workOf(current) !== workOf(written))
+    return;
+  changes.update(db, { current_id: written.task_id }, { id: written.change_id });
+}
+
+/** Discarding the current revision brings back the one before it. */
+function fallBack(db: Database, { task_id, change_id }: ProposalOutline): void {
+  overtakeApprovals(db, { task_id });
+  rejections.remove(db, { task_id });
+  const earlier = revisionsOf(db, { change_id }).findLast(({ state }) => state !== "discarded");
+  if (earlier) changes.update(db, { current_id: earlier.task_id }, { id: change_id, current_id: task_id });
+}
+
+/** The applied revision whose place an APPLY of this one would take. */
+export function replacedBy(db: Database, proposal: ProposalOutline): Proposal | undefined {
+  const applied = UNAPPLIED.some((state) => state === proposal.state)
+    ? appliedRevision(db, proposal)
+    : undefined;
+  return applied && contains(proposal, applied) ? applied : undefined;
+}
+
+/** One revision of a change is applied at a time, and only one that was built on it may take its place. */
+export function requireReplaceable(db: Database, proposal: ProposalOutline): void {
+  const applied = proposal.state === "applied" ? undefined : appliedRevision(db, proposal);
+  if (!applied || contains(proposal, applied)) return;
+  throw new PatchgateError(
+    "INVALID_STATE_TRANSITION",
+    `Revision ${applied.revision} of this change is applied, and revision ${proposal.revision} was not built on it.`,
+    [
+      operationStep("task_result", { task_id: applied.task_id }, "see what is applied"),
+      operationStep("revert_controlled_patch", { patch_task_id: applied.task_id }, "take that out first"),
+    ],
+    { applied_task_id: applied.task_id },
+  );
 }
 
 function stepsFrom({ task_id, state, superseded_by }: ProposalOutline): Hint {
@@ -72,7 +126,11 @@ function stepsFrom({ task_id, state, superseded_by }: ProposalOutline): Hint {
     case "reverted":
       return operationStep("apply_controlled_patch", subject, "write it to the files first");
     case "superseded":
-      return operationStep("task_result", { task_id: superseded_by }, "see the proposal that took its place");
+      return operationStep(
+        "task_result",
+        { task_id: superseded_by ?? task_id },
+        "see the proposal that took its place",
+      );
     case "applied":
       return [
         operationStep("commit_controlled_patch", subject, "keep it"),

@@ -20,11 +20,13 @@ import {
   verdictOf,
 } from "../../validation/verdict.ts";
 import { expectPoll, isPoll } from "./polls.ts";
+import { revisionFields, revisionSchema } from "./summary.ts";
 import { requireAllowed } from "./transitions.ts";
 
 export const validationResultSchema = validationSchema.and(
   z.object({
     patch_task_id: z.string(),
+    ...revisionSchema.shape,
     workspace_id: z.string(),
     base_head: z.string().nullable(),
     /** The verdict is a stored one. */
@@ -50,7 +52,12 @@ export async function validateProposal(
   const { db, call } = context;
   const { workspace, proposal } = await enterProposal(context, taskId);
   requireAllowed(proposal, "validate");
-  const identity = { patch_task_id: taskId, workspace_id: workspace.id, base_head: proposal.base };
+  const identity = {
+    patch_task_id: taskId,
+    ...revisionFields(proposal),
+    workspace_id: workspace.id,
+    base_head: proposal.base,
+  };
   const current = currentProfile(db, workspace);
   if (!current) {
     const next = [

@@ -8,32 +8,34 @@ import { openObjects } from "../../base/git/objects.ts";
 import { objectId, type PrivateStore } from "../../base/git/private-store.ts";
 import { uncommittedPaths } from "./checks.ts";
 import { digestOf } from "./disk.ts";
-import { readFootprint, restorations, type SavedFootprint } from "./footprint.ts";
+import { byPath, footprintFor, readFootprint, restorations, type SavedFootprint } from "./footprint.ts";
+import { keepHiddenLines, type Versions } from "./hidden-lines.ts";
 import type { FilePlan } from "./journal/replace.ts";
 import type { Replacement } from "./journal/swap.ts";
 import { planReplacements, type Planned } from "./plan.ts";
+import type { Replaced } from "./replaced.ts";
 import type { Survey } from "./targets.ts";
 
 interface Findings {
   proposal: Proposal;
-  /** The applied ancestor that it replaces. */
-  replaced: Proposal | undefined;
+  replaced: Replaced | undefined;
   survey: Survey;
   checkedOut: ReadonlyMap<string, Buffer>;
+  scratch: string;
 }
 
 /** The files that an APPLY writes, and the footprint by which REVERT goes back to before it and what it replaces. */
 export async function planApply(
   db: Database,
   store: PrivateStore,
-  { proposal, replaced, survey, checkedOut }: Findings,
+  { proposal, replaced, survey, checkedOut, scratch }: Findings,
 ): Promise<FilePlan> {
   const { repository } = store;
   const { task_id, state, files } = proposal;
   const { disk, written, inherited } = survey;
   // `git restore` and `git reset` leave the added files of an earlier APPLY.
   const earlier = readFootprint(db, state === "applied" || state === "committed" ? task_id : undefined);
-  const ancestor = readFootprint(db, replaced?.task_id);
+  const ancestor = byPath(replaced && (await footprintFor(db, store, replaced.applied, replaced.files)));
   const uncommitted = new Set(uncommittedPaths(proposal));
 
   function originalOf({ path, from, file }: Planned): FileFootprint["original"] {
@@ -48,16 +50,26 @@ export async function planApply(
     (folder) => !existsSync(join(repository.root, folder)),
   );
   const folders = [...new Set([...earlier.folders, ...ancestor.folders, ...missing])].toSorted();
+  const versions = new Map<string, Versions>(
+    files.map(({ path, mode, before, after }) => [path, { mode, from: before, to: after }]),
+  );
+  for (const { path, mode, before, after } of replaced?.files ?? []) {
+    if (inherited.has(path)) versions.set(path, { mode, from: after, to: versions.get(path)?.to ?? before });
+  }
+  const replacements = await keepHiddenLines(
+    store,
+    scratch,
+    [...planned.filter(({ path }) => !written.has(path)), ...(await undoDropped(store, survey, ancestor))],
+    versions,
+  );
+  const bytes = new Map(replacements.map(({ path, to }) => [path, to]));
   const traces = planned.map((plan) => ({
     path: plan.path,
-    written: digestOf((written.has(plan.path) && plan.from) || plan.to),
+    written: digestOf(bytes.get(plan.path) ?? plan.from ?? plan.to),
     original: originalOf(plan),
   }));
   return {
-    replacements: [
-      ...planned.filter(({ path }) => !written.has(path)),
-      ...(await undoDropped(store, survey, ancestor)),
-    ],
+    replacements,
     folders,
     uncommitted,
     footprint: { task_id, files: traces, folders },

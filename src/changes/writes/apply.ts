@@ -2,6 +2,7 @@ import { requireApproval, spendApproval } from "../approvals/requests.ts";
 import { nameSome } from "../../base/page.ts";
 import type { Database } from "../../base/db/database.ts";
 import type { Proposal } from "../../base/db/proposals.ts";
+import { openObjects } from "../../base/git/objects.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { enterTask, requireProposal } from "../proposals/enter.ts";
@@ -13,23 +14,29 @@ import {
   requireWord,
   requireWritable,
 } from "../proposals/gates.ts";
-import { findReplaced, supersedeAncestors } from "../proposals/lineage.ts";
-import { changedPathsField } from "../proposals/summary.ts";
-import { requireAllowed, supersede, transition } from "../proposals/transitions.ts";
+import { changedPathsField, revisionFields } from "../proposals/summary.ts";
+import { requireAllowed, requireReplaceable, transition } from "../proposals/transitions.ts";
 import { refreshImage } from "../../sandbox/container/image.ts";
 import { requireNoFail, standingFail } from "../../validation/standing-fail.ts";
 import { requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { planApply } from "./apply-plan.ts";
-import { approvalContent, requireCleanCheckout, requireUnprotected, takeInStep } from "./checks.ts";
+import {
+  approvalContent,
+  readStableStatus,
+  requireCleanCheckout,
+  requireUnprotected,
+  takeInStep,
+} from "./checks.ts";
 import { withRepositoryLock } from "./journal/lock.ts";
 import { replaceFiles } from "./journal/replace.ts";
 import type { Write } from "./journal/write.ts";
 import { render } from "./plan.ts";
+import { findReplaced } from "./replaced.ts";
 import { awayFromStart, editedSinceApply, pathsOf, surveyTargets } from "./targets.ts";
 
-export interface Applied {
+export interface Applied extends Pick<Proposal, "change_id" | "revision"> {
   patch_task_id: string;
   applied: true;
   changed_paths: string[];
@@ -49,12 +56,19 @@ export async function applyProposal(
   return withRepositoryLock(context, workspace, async (lock) => {
     const proposal = requireProposal(context, task);
     const warning = standingFail(db, workspace, proposal);
-    const result = { patch_task_id: taskId, applied: true as const, ...changedPathsField(proposal), warning };
+    const result = {
+      patch_task_id: taskId,
+      ...revisionFields(proposal),
+      applied: true as const,
+      ...changedPathsField(proposal),
+      warning,
+    };
     if (proposal.state !== "committed") requireAllowed(proposal, "apply");
     const store = await lock.open();
     const { repository } = store;
     const repeat = await asRepeat(db, repository, proposal);
     if (repeat) return { ...result, ...repeat };
+    requireReplaceable(db, proposal);
     if (repository.head !== proposal.base)
       throw baseMoved(proposal.base, repository.head, rebaseStep(taskId));
     requireNoOperation(repository);
@@ -91,15 +105,16 @@ async function writeCandidate(
   const { db } = context;
   const { repository } = store;
   const { task_id, snapshot, files } = proposal;
-  const replaced = await findReplaced(db, store, proposal);
+  using objects = openObjects(store);
+  const replaced = await findReplaced({ db, workspace, store, objects }, proposal);
   // The scan of the checkout is the slow part, so the rest is done beside it. All end before any throws.
   const scan = snapshot
-    ? requireCleanCheckout(repository, task_id, [], true)
+    ? readStableStatus(repository)
     : requireCleanCheckout(
+        { db, workspace },
         repository,
-        task_id,
+        proposal,
         pathsOf([...files, ...(replaced?.files ?? [])]),
-        workspace.allow_unrelated_changes,
       );
   const rendering = render(store, files, write.scratch);
   const surveying = surveyTargets(db, repository, proposal, replaced);
@@ -123,7 +138,7 @@ async function writeCandidate(
   const content = {
     ...approvalContent(proposal),
     ...despite,
-    ...(replaced && { replaces: replaced.task_id }),
+    ...(replaced && { replaces: replaced.applied.task_id }),
   };
   const approval = requireApproval(context, workspace, {
     action: "APPLY",
@@ -132,11 +147,15 @@ async function writeCandidate(
     content,
   });
 
-  const plan = await planApply(db, store, { proposal, replaced, survey, checkedOut: await rendering });
+  const plan = await planApply(db, store, {
+    proposal,
+    replaced,
+    survey,
+    checkedOut: await rendering,
+    scratch: write.scratch,
+  });
   await replaceFiles(write, repository, plan, () => {
     transition(db, task_id, "apply");
-    if (replaced) supersede(db, replaced, task_id);
-    supersedeAncestors(db, task_id);
     spendApproval(db, approval);
   });
 }

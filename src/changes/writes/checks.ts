@@ -1,9 +1,11 @@
 import { operationStep, type OperationStep } from "../../base/next-step.ts";
-import type { Proposal } from "../../base/db/proposals.ts";
+import type { Database } from "../../base/db/database.ts";
+import { filesOnHead, type Proposal } from "../../base/db/proposals.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { readStatus, type Status } from "../../base/git/status.ts";
 import { patchError } from "../../patch/problems.ts";
 import { baseMoved, refusePaths, requireNoOperation } from "../proposals/gates.ts";
+import type { Site } from "../proposals/snapshot.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { pathsOf } from "./targets.ts";
 
@@ -12,38 +14,50 @@ export function takeInStep(taskId: string): OperationStep {
   return operationStep("rebase_controlled_patch", args, "build the proposal on the uncommitted changes");
 }
 
-/**
- * Re-checks HEAD, the index, then the tracked files other than `targets`. With `targetsOnly`, only their index
- * entries must be clean.
- */
-export async function requireCleanCheckout(
-  repository: Repository,
-  taskId: string,
-  targets: readonly string[],
-  targetsOnly = false,
-): Promise<Status> {
+/** The checkout's status, once it is sure that HEAD is still where it was, and that no merge or the like has begun. */
+export async function readStableStatus(repository: Repository): Promise<Status> {
   const status = await readStatus(repository);
   if (status.head !== repository.head) throw baseMoved(repository.head, status.head);
   // The git command that held the index lock before us may have begun one.
   requireNoOperation(repository);
-  const own = new Set(targets);
-  const alternatives = [
-    ...(targetsOnly ? [] : ['The owner can set "allow_unrelated_changes" to let other edits stay.']),
-    takeInStep(taskId),
-  ];
-  refusePaths(
-    "INDEX_DIRTY",
-    status.staged.filter((path) => !targetsOnly || own.has(path)),
-    "Changes are staged",
-    ["Commit them, or unstage them with `git restore --staged`, then try again.", ...alternatives],
-  );
-  refusePaths(
-    "WORKTREE_DIRTY",
-    status.modified.filter((path) => !targetsOnly && !own.has(path)),
-    "Tracked files have uncommitted changes",
-    ["Commit or stash them, then try again.", ...alternatives],
-  );
   return status;
+}
+
+/** The staged paths, other than those that hold just what a revision of the change wrote, as after `git add -A`. */
+export function stagedByOwner(db: Database, proposal: Proposal, { staged }: Status): string[] {
+  if (staged.size === 0) return [];
+  const files = [...proposal.files, ...filesOnHead(db, proposal)];
+  const written = new Set(files.map(({ path, after }) => `${after} ${path}`));
+  return [...staged].filter(([path, oid]) => !written.has(`${oid} ${path}`)).map(([path]) => path);
+}
+
+export const UNSTAGE = "Commit them, or unstage them with `git restore --staged`, then try again.";
+
+/** For a proposal without a snapshot. The content of `targets` on disk is the caller's to check. */
+export async function requireCleanCheckout(
+  { db, workspace }: Pick<Site, "db" | "workspace">,
+  repository: Repository,
+  proposal: Proposal,
+  targets: readonly string[],
+): Promise<void> {
+  const status = await readStableStatus(repository);
+  const [own, modified, rules] = [new Set(targets), new Set(status.modified), rulesOf(workspace)];
+  const mayStay = workspace.allow_unrelated_changes;
+  // A snapshot takes files as they are on disk, and no protected one.
+  const alternatives = (paths: string[]): (OperationStep | string)[] => [
+    ...(mayStay ? [] : ['The owner can set "allow_unrelated_changes" to let other edits stay.']),
+    ...(paths.some((path) => !rules.isProtected(path)) ? [takeInStep(proposal.task_id)] : []),
+  ];
+  const staged = stagedByOwner(db, proposal, status).filter((path) => !mayStay || own.has(path));
+  refusePaths("INDEX_DIRTY", staged, "Changes are staged", [
+    UNSTAGE,
+    ...alternatives(staged.filter((path) => !modified.has(path))),
+  ]);
+  const edited = status.modified.filter((path) => !mayStay && !own.has(path));
+  refusePaths("WORKTREE_DIRTY", edited, "Tracked files have uncommitted changes", [
+    "Commit or stash them, then try again.",
+    ...alternatives(edited),
+  ]);
 }
 
 /** The owner may have protected a path since the proposal was judged, or it was judged under another configuration. */

@@ -1,31 +1,94 @@
 import { operationStep } from "../../base/next-step.ts";
-import type { Proposal } from "../../base/db/proposals.ts";
+import { appliedRevision, type Proposal } from "../../base/db/proposals.ts";
 import { changedBetween } from "../../base/git/diff.ts";
 import { alteredByFilter, filteredInTree } from "../../base/git/filters.ts";
+import { openObjects } from "../../base/git/objects.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
+import { readStatus, type Status } from "../../base/git/status.ts";
 import { refusePaths } from "../proposals/gates.ts";
-import { readCheckout } from "../proposals/snapshot.ts";
+import { readCheckout, readLayers, type Site } from "../proposals/snapshot.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
-import { requireCleanCheckout, takeInStep, uncommittedPaths } from "./checks.ts";
+import {
+  readStableStatus,
+  requireCleanCheckout,
+  stagedByOwner,
+  takeInStep,
+  uncommittedPaths,
+} from "./checks.ts";
 import type { Write } from "./journal/write.ts";
 import { committedEntries } from "./plan.ts";
 import { changedModes, editedSinceApply, pathsOf, readProposalTargets } from "./targets.ts";
 
 /** The owner's own changes go into a commit only when that is asked for. */
 export function requireUncommittedMeant(proposal: Proposal, args: Record<string, unknown>): void {
-  const repeated = { patch_task_id: proposal.task_id, ...args, include_uncommitted: true };
+  const subject = { patch_task_id: proposal.task_id };
+  const [owners, own] = [uncommittedPaths(proposal), new Set(pathsOf(proposal.files))];
+  // A commit in the checkout records whole files, so it cannot leave out the owner's edits to the proposal's own.
+  const shared = "branch" in args ? [] : owners.filter((path) => own.has(path));
+  const leaveOut =
+    shared.length === 0
+      ? operationStep(
+          "rebase_controlled_patch",
+          { ...subject, at: "head" },
+          "leave them out, once the owner has committed any that it needs",
+        )
+      : operationStep(
+          "rebase_controlled_patch",
+          { ...subject, uncommitted_paths: shared },
+          "leave out those that it does not edit",
+        );
   refusePaths(
     "WORKTREE_DIRTY",
-    uncommittedPaths(proposal),
+    owners,
     "The proposal builds on the owner's uncommitted changes, so its commit would hold these too",
     [
-      operationStep("commit_controlled_patch", repeated, "commit both, if the owner wants that"),
       operationStep(
-        "rebase_controlled_patch",
-        { patch_task_id: proposal.task_id, at: "head" },
-        "leave them out, once the owner has committed any that it needs",
+        "commit_controlled_patch",
+        { ...subject, ...args, include_uncommitted: true },
+        "commit both, if the owner wants that",
       ),
+      ...(own.size > 0 && shared.length < owners.length ? [leaveOut] : []),
     ],
+  );
+}
+
+/** A commit to a branch records the owner's layer only while the checkout still has it. */
+export async function requireSnapshotCurrent(
+  write: Write,
+  workspace: Workspace,
+  store: PrivateStore,
+  proposal: Proposal,
+): Promise<void> {
+  const { snapshot, task_id } = proposal;
+  if (!snapshot) return;
+  const { db } = write.context;
+  const only = uncommittedPaths(proposal);
+  refuseUnmerged(await readStatus(store.repository), only);
+  using objects = openObjects(store);
+  const choice = {
+    only: [],
+    also: [...only, ...pathsOf(proposal.files)],
+    applied: appliedRevision(db, proposal),
+  };
+  const { layer, tree } = await readLayers({ db, workspace, store, objects }, choice);
+  const [sinceSnapshot, fromTree] = [
+    new Set(await changedBetween(store, snapshot.tree, layer)),
+    new Set(await changedBetween(store, proposal.tree, tree)),
+  ];
+  refusePaths(
+    "WORKTREE_DIRTY",
+    only.filter((path) => sinceSnapshot.has(path) && fromTree.has(path)),
+    "The owner has changed these files since the proposal took them in, so its commit would hold an old version",
+    takeInStep(task_id),
+  );
+}
+
+function refuseUnmerged({ unmerged }: Status, paths: readonly string[]): void {
+  refusePaths(
+    "INDEX_DIRTY",
+    unmerged.filter((path) => paths.includes(path)),
+    "Git left these files unmerged, so they may hold conflict markers",
+    "Resolve the conflicts, mark that with `git add`, then try again.",
   );
 }
 
@@ -36,9 +99,8 @@ export async function requireCheckoutMatches(
   store: PrivateStore,
   proposal: Proposal,
 ): Promise<void> {
-  const differing = proposal.snapshot
-    ? await differFromTree(workspace, store, proposal)
-    : await differFromFiles(write, workspace, store, proposal);
+  const site = { db: write.context.db, workspace, store };
+  const differing = await (proposal.snapshot ? differFromTree : differFromFiles)(site, proposal);
   refuseEdited(proposal, differing);
   // The index is updated by name, and such a name does not survive as text.
   const unspellable = uncommittedPaths(proposal).filter((path) => path.includes("\uFFFD"));
@@ -75,27 +137,39 @@ const FILTERED =
   "A git filter, such as LFS or git-crypt, must convert these files, so their commit would not be the reviewed tree";
 const BY_HAND = "The applied files stay. Commit them by hand with `git add` and `git commit`.";
 
-async function differFromFiles(
-  write: Write,
-  workspace: Workspace,
-  { repository }: PrivateStore,
-  proposal: Proposal,
-): Promise<string[]> {
-  const { task_id, files } = proposal;
-  await requireCleanCheckout(repository, task_id, pathsOf(files), workspace.allow_unrelated_changes);
+async function differFromFiles(site: Omit<Site, "objects">, proposal: Proposal): Promise<string[]> {
+  const { repository } = site.store;
+  const { files } = proposal;
+  await requireCleanCheckout(site, repository, proposal, pathsOf(files));
   const disk = readProposalTargets(repository, files);
-  const edited = await editedSinceApply(write.context.db, repository, proposal, disk);
+  const edited = await editedSinceApply(site.db, repository, proposal, disk);
   return [...new Set([...edited, ...(await changedModes(repository, files, disk))])];
 }
 
 async function differFromTree(
-  workspace: Workspace,
-  store: PrivateStore,
+  { db, workspace, store }: Omit<Site, "objects">,
   proposal: Proposal,
 ): Promise<string[]> {
-  await requireCleanCheckout(store.repository, proposal.task_id, [], true);
-  const { tree } = await readCheckout(workspace, store, { applied: proposal });
+  const status = await readStableStatus(store.repository);
   const own = new Set([...pathsOf(proposal.files), ...uncommittedPaths(proposal)]);
-  const differing = await changedBetween(store, proposal.tree, tree);
-  return differing.filter((path) => !workspace.allow_unrelated_changes || own.has(path));
+  refuseUnmerged(status, [...own]);
+  using objects = openObjects(store);
+  const trees = [proposal.tree, proposal.snapshot?.tree ?? proposal.tree].map((tree) => objects.tree(tree));
+  // The commit takes the place of these index entries.
+  const onlyStaged: string[] = [];
+  for (const path of stagedByOwner(db, proposal, status).filter((staged) => own.has(staged))) {
+    const oid = status.staged.get(path);
+    const entries = await Promise.all(trees.map((tree) => tree.entry(path)));
+    if (oid && entries.every((entry) => entry?.oid !== oid)) onlyStaged.push(path);
+  }
+  refusePaths(
+    "INDEX_DIRTY",
+    onlyStaged,
+    "Another version of these files is staged than is on disk, and the commit would lose it",
+    "To give the staged version up, `git add` the files, then try again. To keep it, commit it first.",
+  );
+  const othersMayStay = workspace.allow_unrelated_changes || proposal.snapshot?.only;
+  const choice = othersMayStay ? { only: [], also: [...own] } : {};
+  const { tree } = await readCheckout(workspace, store, { ...choice, applied: proposal });
+  return await changedBetween(store, proposal.tree, tree);
 }

@@ -14,7 +14,8 @@ import {
   requireWord,
   requireWritable,
 } from "../proposals/gates.ts";
-import { requireSubject } from "../proposals/titles.ts";
+import { revisionFields } from "../proposals/summary.ts";
+import { requireTitle } from "../proposals/titles.ts";
 import { requireAllowed } from "../proposals/transitions.ts";
 import { refreshImage } from "../../sandbox/container/image.ts";
 import { requireNoFail, standingFail } from "../../validation/standing-fail.ts";
@@ -22,7 +23,12 @@ import { requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { approvalContent, requireUnprotected, uncommittedPaths } from "./checks.ts";
-import { requireCheckoutMatches, requireUncommittedMeant, requireUnfiltered } from "./commit-checks.ts";
+import {
+  requireCheckoutMatches,
+  requireSnapshotCurrent,
+  requireUncommittedMeant,
+  requireUnfiltered,
+} from "./commit-checks.ts";
 import { cleanMessage, createCommit } from "./commit-object.ts";
 import { requireFreeBranch } from "./free-branch.ts";
 import { isStanding } from "./history.ts";
@@ -40,7 +46,10 @@ export interface CommitOptions {
 
 type Request = CommitOptions & { message: string };
 
-export interface Committed extends Pick<CommitRecord, "commit_sha" | "signed" | "hooks_ran" | "branch"> {
+export interface Committed
+  extends
+    Pick<CommitRecord, "commit_sha" | "signed" | "hooks_ran" | "branch">,
+    Pick<Proposal, "change_id" | "revision"> {
   patch_task_id: string;
   committed: true;
   warning?: string;
@@ -57,7 +66,10 @@ export async function commitProposal(
   const { workspace, task } = entered;
   requireWord("COMMIT", confirmation);
   requireWritable(workspace);
-  const request = { ...options, message: cleanMessage(rawMessage ?? requireSubject(context.db, taskId)) };
+  const request = {
+    ...options,
+    message: cleanMessage(rawMessage ?? requireTitle(context.db, requireProposal(context, task))),
+  };
   const { result, needsHook } = await withRepositoryLock(context, workspace, async (lock) => {
     const proposal = requireProposal(context, task);
     const store = await lock.open();
@@ -129,7 +141,10 @@ async function makeCommit(
 
   const write = await lock.begin(repository, "COMMIT", task_id, inCheckout);
   if (inCheckout) await requireCheckoutMatches(write, workspace, store, proposal);
-  else await requireUnfiltered(write, store, proposal);
+  else {
+    await requireUnfiltered(write, store, proposal);
+    await requireSnapshotCurrent(write, workspace, store, proposal);
+  }
   requireUnprotected(workspace, uncommittedPaths(proposal));
   // These trees may never have passed the gates of an APPLY.
   if (!inCheckout || task.kind === "rebase" || proposal.state === "committed") {
@@ -184,6 +199,7 @@ function describe(
     .join(" ");
   return {
     patch_task_id: proposal.task_id,
+    ...revisionFields(proposal),
     committed: true,
     commit_sha,
     signed,

@@ -1,13 +1,14 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "../../base/db/database.ts";
-import { footprints, type FileFootprint } from "../../base/db/footprints.ts";
-import type { ProposalFile } from "../../base/db/proposals.ts";
+import { footprints, type FileFootprint, type Footprint } from "../../base/db/footprints.ts";
+import type { Proposal, ProposalFile } from "../../base/db/proposals.ts";
 import type { Objects } from "../../base/git/objects.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
 import { bytesIn, digestOf, type OnDisk } from "./disk.ts";
 import type { Replacement } from "./journal/swap.ts";
 import { planReplacements, render } from "./plan.ts";
+import { readProposalTargets } from "./targets.ts";
 
 export interface SavedFootprint {
   /** By path. */
@@ -17,9 +18,37 @@ export interface SavedFootprint {
 
 /** Empty for a proposal that was never applied, or for none. */
 export function readFootprint(db: Database, taskId: string | undefined): SavedFootprint {
-  const { files = [], folders = [] } =
-    (taskId === undefined ? undefined : footprints.first(db, { task_id: taskId })) ?? {};
+  return byPath(taskId === undefined ? undefined : footprints.first(db, { task_id: taskId }));
+}
+
+export function byPath(footprint: Omit<Footprint, "task_id"> | undefined): SavedFootprint {
+  const { files = [], folders = [] } = footprint ?? {};
   return { originals: new Map(files.map(({ path, original }) => [path, original])), folders };
+}
+
+/**
+ * The footprint of `files`, which are on disk in place of the applied revision's own. What its APPLY found still holds
+ * for a file that starts from the same blob.
+ */
+export async function footprintFor(
+  db: Database,
+  store: PrivateStore,
+  applied: Proposal,
+  files: readonly ProposalFile[],
+): Promise<Omit<Footprint, "task_id">> {
+  const disk = readProposalTargets(store.repository, files);
+  const { originals, folders } = readFootprint(db, applied.task_id);
+  const startedFrom = new Map(applied.files.map(({ path, before }) => [path, before]));
+  const isAlike = ({ path, before }: ProposalFile): boolean => startedFrom.get(path) === before;
+  const alike = files.filter(isAlike).flatMap(({ path }) => {
+    const found = bytesIn(disk, path);
+    return found ? [{ path, written: digestOf(found), original: originals.get(path) }] : [];
+  });
+  const others = files.filter((file) => !isAlike(file));
+  return {
+    files: [...alike, ...(others.length > 0 ? await reconstructFiles(store, others, disk) : [])],
+    folders,
+  };
 }
 
 /** The replacements that give these files the bytes that they had before the APPLY. */

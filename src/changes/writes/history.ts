@@ -1,6 +1,8 @@
 import type { CommitRecord, Proposal } from "../../base/db/proposals.ts";
+import { changedBetween } from "../../base/git/diff.ts";
+import { mergeOnto } from "../../base/git/merge.ts";
 import type { Objects } from "../../base/git/objects.ts";
-import { treeish } from "../../base/git/private-store.ts";
+import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
 import { isInHistory, type Repository } from "../../base/git/repository.ts";
 
 // What the repository's history says of a proposal now. The owner may have reset, amended or merged since it was recorded.
@@ -9,7 +11,7 @@ import { isInHistory, type Repository } from "../../base/git/repository.ts";
 export async function targetsCommitted(
   objects: Objects,
   repository: Repository,
-  { base, snapshot, files }: Proposal,
+  { base, snapshot, files }: Pick<Proposal, "base" | "snapshot" | "files">,
 ): Promise<boolean> {
   if (repository.head === base) return false;
   const [now, then] = [
@@ -25,16 +27,20 @@ export async function targetsCommitted(
   return changed.includes(true);
 }
 
-/** Whether HEAD has a committed proposal's change. In the checkout, an amended or rebased commit counts too. */
-export async function isInHead(
-  objects: Objects,
-  repository: Repository,
-  proposal: Proposal,
+/**
+ * Whether a committed proposal is in `tip`: its commit is an ancestor, or merging it changes nothing, as after a
+ * squash, an amend or a cherry-pick.
+ */
+export async function hasLanded(
+  store: PrivateStore,
+  { committed, base, tree }: Proposal,
+  tip = store.repository.head,
 ): Promise<boolean> {
-  const { state, committed } = proposal;
-  if (state !== "committed" || !committed) return false;
-  if (committed.route === "branch") return isInHistory(repository, committed.commit_sha, repository.head);
-  return targetsCommitted(objects, repository, proposal);
+  if (!committed || tip === null || tip === base) return false;
+  if (await isInHistory(store, committed.commit_sha, tip)) return true;
+  // Git may have pruned the base.
+  const merged = await mergeOnto(store, base, tree, tip).catch(() => undefined);
+  return merged?.conflicts.length === 0 && (await changedBetween(store, tip, merged.tree)).length === 0;
 }
 
 /** Whether the commit is still in the history of HEAD, or of the branch that it was made on. */

@@ -1,10 +1,8 @@
 import { requireApproval, spendApproval } from "../approvals/requests.ts";
 import type { PatchgateError } from "../../base/errors.ts";
-import { operationStep } from "../../base/next-step.ts";
 import { nameSome } from "../../base/page.ts";
 import type { Database } from "../../base/db/database.ts";
 import type { Proposal, ProposalFile } from "../../base/db/proposals.ts";
-import { touchUpOf } from "../../base/db/snapshot.ts";
 import { removal } from "../../base/git/filters.ts";
 import { openObjects } from "../../base/git/objects.ts";
 import type { Repository } from "../../base/git/repository.ts";
@@ -16,19 +14,20 @@ import {
   requireWord,
   requireWritable,
 } from "../proposals/gates.ts";
-import { changedPathsField } from "../proposals/summary.ts";
+import { changedPathsField, revisionFields } from "../proposals/summary.ts";
 import { requireAllowed, transition } from "../proposals/transitions.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { approvalContent, requireCleanCheckout, takeInStep, uncommittedPaths } from "./checks.ts";
+import { approvalContent, readStableStatus, takeInStep, uncommittedPaths, UNSTAGE } from "./checks.ts";
 import type { OnDisk } from "./disk.ts";
 import { readFootprint, restorations } from "./footprint.ts";
-import { targetsCommitted } from "./history.ts";
+import { keepHiddenLines } from "./hidden-lines.ts";
+import { isStanding, targetsCommitted } from "./history.ts";
 import { updateUserIndex } from "./journal/update-index.ts";
 import { withRepositoryLock } from "./journal/lock.ts";
 import { replaceFiles } from "./journal/replace.ts";
 import { awayFromStart, editedSinceApply, pathsOf, readProposalTargets } from "./targets.ts";
 
-export interface Reverted {
+export interface Reverted extends Pick<Proposal, "change_id" | "revision"> {
   patch_task_id: string;
   reverted: true;
   changed_paths: string[];
@@ -47,7 +46,12 @@ export async function revertProposal(
   requireWritable(workspace);
   return withRepositoryLock(context, workspace, async (lock) => {
     const proposal = requireProposal(context, task);
-    const result = { patch_task_id: taskId, reverted: true as const, ...changedPathsField(proposal) };
+    const result = {
+      patch_task_id: taskId,
+      ...revisionFields(proposal),
+      reverted: true as const,
+      ...changedPathsField(proposal),
+    };
     const store = await lock.open();
     const { repository } = store;
     if (proposal.state === "reverted") {
@@ -57,6 +61,15 @@ export async function revertProposal(
         ...warnOf(away, "It was reverted earlier. These files have changed since, and stay so"),
       };
     }
+    // A commit on another branch stays, so only the checkout tells whether the REVERT has been done.
+    const { committed } = proposal;
+    const staysCommitted = committed?.route === "branch" && (await isStanding(repository, committed));
+    if (
+      staysCommitted &&
+      wasApplied(db, proposal) &&
+      (await awayFromStart(repository, proposal.files)).length === 0
+    )
+      return result;
     using objects = openObjects(store);
     const isOvertaken = await targetsCommitted(objects, repository, proposal);
     if (!(await isLeftOver(db, repository, proposal, isOvertaken))) requireAllowed(proposal, "revert");
@@ -64,8 +77,11 @@ export async function revertProposal(
     requireNoOperation(repository);
     const write = await lock.begin(repository, "REVERT", taskId);
     const uncommitted = new Set(uncommittedPaths(proposal));
-    const unstaged = pathsOf(proposal.files).filter((path) => !uncommitted.has(path));
-    const status = await requireCleanCheckout(repository, taskId, unstaged, true);
+    const status = await readStableStatus(repository);
+    const staged = pathsOf(proposal.files).filter(
+      (path) => status.staged.has(path) && !uncommitted.has(path),
+    );
+    refusePaths("INDEX_DIRTY", staged, "Changes are staged", UNSTAGE);
     const disk = readProposalTargets(repository, proposal.files);
     const files = await filesToRestore(db, repository, proposal, disk);
     const content = approvalContent(proposal);
@@ -79,7 +95,12 @@ export async function revertProposal(
     const footprint = readFootprint(db, taskId);
     const restored = await restorations(objects, files, footprint, disk);
     const unchanged = new Set(restored.filter(({ from, to }) => from && to?.equals(from)));
-    const replacements = restored.filter((replacement) => !unchanged.has(replacement));
+    const replacements = await keepHiddenLines(
+      store,
+      write.scratch,
+      restored.filter((replacement) => !unchanged.has(replacement)),
+      new Map(files.map(({ path, mode, before, after }) => [path, { mode, from: after, to: before }])),
+    );
     // Git would show a file that is gone as deleted, while the index still intends to add it.
     const intended = new Set(status.intended);
     const gone = replacements.filter(({ path, to }) => to === null && intended.has(path));
@@ -89,7 +110,7 @@ export async function revertProposal(
       gone.map(({ path }) => removal(path, proposal.tree)),
     );
     await replaceFiles(write, repository, { replacements, folders: footprint.folders, uncommitted }, () => {
-      transition(db, taskId, "revert");
+      if (!staysCommitted) transition(db, taskId, "revert");
       spendApproval(db, approval);
     });
     return {
@@ -120,7 +141,7 @@ function overtaken({ head }: Repository, { base }: Proposal): PatchgateError {
  * Whether a committed proposal is to be judged as an applied one: its files are uncommitted changes still, after a
  * COMMIT to a branch or a `git reset`, or it was the owner who committed them.
  */
-async function isLeftOver(
+export async function isLeftOver(
   db: Database,
   repository: Repository,
   proposal: Proposal,
@@ -128,8 +149,11 @@ async function isLeftOver(
 ): Promise<boolean> {
   if (proposal.state !== "committed") return false;
   if (isOvertaken) return proposal.committed?.route === "hand";
-  const wasApplied = readFootprint(db, proposal.task_id).originals.size > 0;
-  return wasApplied && (await editedSinceApply(db, repository, proposal)).length === 0;
+  return wasApplied(db, proposal) && (await editedSinceApply(db, repository, proposal)).length === 0;
+}
+
+function wasApplied(db: Database, { task_id }: Proposal): boolean {
+  return readFootprint(db, task_id).originals.size > 0;
 }
 
 /** Refuses if any file holds an edit of the owner's. One that they have restored already is no edit, and is left out. */
@@ -139,7 +163,7 @@ async function filesToRestore(
   proposal: Proposal,
   disk: Map<string, OnDisk>,
 ): Promise<ProposalFile[]> {
-  const { task_id, snapshot } = proposal;
+  const { task_id } = proposal;
   const edited = new Set(await editedSinceApply(db, repository, proposal, disk));
   const changed = proposal.files.filter(({ path }) => edited.has(path));
   refusePaths(
@@ -151,17 +175,7 @@ async function filesToRestore(
       takeInStep(task_id),
     ],
   );
-  const files = proposal.files.filter(({ path }) => !edited.has(path));
-  refusePaths(
-    "WORKTREE_DIRTY",
-    pathsOf(files).filter((path) => touchUpOf(snapshot, path)),
-    "The owner's edits to these files overlap the proposal's, and would be lost with them",
-    [
-      "Nothing was overwritten. To give those edits up, `git restore` the files, or delete those that are new, then try again.",
-      operationStep("control_task", { task_id, action: "discard" }, "keep every file as it is"),
-    ],
-  );
-  return files;
+  return proposal.files.filter(({ path }) => !edited.has(path));
 }
 
 function warnOf(paths: readonly string[], what: string): { warning?: string } {

@@ -4,11 +4,11 @@ import { MODE } from "../../base/tree.ts";
 import type { Database } from "../../base/db/database.ts";
 import { footprints } from "../../base/db/footprints.ts";
 import type { Proposal, ProposalFile } from "../../base/db/proposals.ts";
-import { touchUpOf } from "../../base/db/snapshot.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { gitText } from "../../base/git/run.ts";
 import { skippedPaths } from "../../base/git/status.ts";
 import { bytesIn, differingPaths, readTargets, type OnDisk } from "./disk.ts";
+import type { Replaced } from "./replaced.ts";
 
 export function pathsOf(files: readonly { path: string }[]): string[] {
   return files.map(({ path }) => path);
@@ -77,8 +77,8 @@ export interface Survey {
 export async function surveyTargets(
   db: Database,
   repository: Repository,
-  proposal: Proposal,
-  replaced: Proposal | undefined,
+  proposal: Pick<Proposal, "task_id" | "files">,
+  replaced: Replaced | undefined,
 ): Promise<Survey> {
   const own = new Set(pathsOf(proposal.files));
   const dropped = replaced?.files.filter(({ path }) => !own.has(path)) ?? [];
@@ -86,18 +86,17 @@ export async function surveyTargets(
   const disk = readProposalTargets(repository, all);
   const away = new Set(await awayFromStart(repository, all, disk));
 
-  async function holding(candidate: Proposal | undefined): Promise<Set<string>> {
+  async function holding(candidate: Pick<Proposal, "task_id" | "files"> | undefined): Promise<Set<string>> {
     const files = candidate?.files.filter(({ path }) => away.has(path)) ?? [];
     if (!candidate || files.length === 0) return new Set();
     const edited = new Set(await editedSinceApply(db, repository, { ...candidate, files }, disk));
     return new Set(pathsOf(files).filter((path) => !edited.has(path)));
   }
-  const [written, inherited] = [await holding(proposal), await holding(replaced)];
-  // A file that also holds the owner's edits may only be replaced by a version that was built on the last of them.
-  for (const { path, oid } of replaced?.snapshot?.mixed ?? []) {
-    if (!own.has(path) || touchUpOf(proposal.snapshot, path) !== oid) inherited.delete(path);
-  }
+  const written = await holding(proposal);
+  const inherited = await holding(replaced && { task_id: replaced.applied.task_id, files: replaced.files });
   const foreign = [...away].filter((path) => !written.has(path) && !inherited.has(path));
-  const dirty = [...new Set([...foreign, ...(await changedModes(repository, all, disk))])];
+  const dirty = [
+    ...new Set([...foreign, ...(replaced?.stuck ?? []), ...(await changedModes(repository, all, disk))]),
+  ];
   return { disk, written, inherited, dropped, dirty };
 }

@@ -64,21 +64,37 @@ export function addInspection(program: Command): void {
 
 function printTasks({ tasks, next_offset }: { tasks: TaskSummary[]; next_offset?: number }): void {
   if (tasks.length === 0) note("Nothing here. `patchgate submit FILE` makes a proposal.");
+  // A change is listed where its newest revision is, with the others below it.
+  const groups = new Map<string, TaskSummary[]>();
   for (const task of tasks) {
-    const state = task.proposal_state ?? task.state.replace("_for_supervisor_review", "");
-    const parent = task.parent_task_id ? ` (from ${shortId(task.parent_task_id)})` : "";
-    const successor = task.superseded_by ? ` (superseded by ${shortId(task.superseded_by)})` : "";
-    const title = task.title.replace(/\s+/g, " ");
-    print(
-      ["bold", shortId(task.task_id)],
-      "  ",
-      ["dim", localTime(task.created_at)],
-      "  ",
-      badge(state, 11),
-      badge(task.verdict ?? "", 12),
-      title,
-      ["dim", parent + successor],
+    const id = task.change_id ?? task.task_id;
+    groups.set(id, [...(groups.get(id) ?? []), task]);
+  }
+  for (const group of groups.values()) {
+    const ordered = group.toSorted(
+      (a, b) => Number(Boolean(a.superseded_by)) - Number(Boolean(b.superseded_by)),
     );
+    for (const [index, task] of ordered.entries()) printRow(task, index === 0);
   }
   if (next_offset !== undefined) note(["dim", `More with --offset ${next_offset}.`]);
+}
+
+function printRow(task: TaskSummary, isFirst: boolean): void {
+  const { revision = 1, superseded_by, parent_task_id } = task;
+  const state = task.proposal_state ?? task.state.replace("_for_supervisor_review", "");
+  const notes = [
+    isFirst && revision > 1 && `revision ${revision}`,
+    isFirst && revision === 1 && parent_task_id && `from ${shortId(parent_task_id)}`,
+    isFirst && superseded_by && `superseded by ${shortId(superseded_by)}`,
+  ].filter(Boolean);
+  print(
+    [isFirst ? "bold" : "dim", shortId(task.task_id)],
+    "  ",
+    ["dim", localTime(task.created_at)],
+    "  ",
+    badge(superseded_by ? "superseded" : state, 11),
+    badge(task.verdict ?? "", 12),
+    isFirst ? task.title.replace(/\s+/g, " ") : ["dim", `  revision ${revision}`],
+    ["dim", notes.length > 0 ? ` (${notes.join(", ")})` : ""],
+  );
 }

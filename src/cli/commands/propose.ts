@@ -8,7 +8,7 @@ import { realPath } from "../../base/paths.ts";
 import { shortId } from "../../base/text.ts";
 import type { At } from "../../changes/proposals/starting-point.ts";
 import type { NewProposal } from "../../changes/proposals/summary.ts";
-import { atOption } from "../at-option.ts";
+import { atOption, uncommittedPathsOption } from "../at-option.ts";
 import { addCommand } from "../command.ts";
 import { openHere, type CommonOptions, Terminal } from "../context.ts";
 import { noteNextStep } from "../next-step.ts";
@@ -20,6 +20,7 @@ interface SubmitOptions extends CommonOptions {
   parent?: string;
   dropPaths?: string[];
   at?: At;
+  uncommittedPaths?: string[];
   allowedPaths?: string[];
   verbatim?: boolean;
 }
@@ -33,6 +34,7 @@ export function addProposing(program: Command): void {
       "leave out the parent's changes to these; a patch is then read only if named, or as -",
     )
     .addOption(atOption())
+    .addOption(uncommittedPathsOption())
     .option("--allowed-paths <patterns...>", "refuse changes to any other path")
     .option("--verbatim", "text that looks damaged is meant as it is")
     .action(async (file: string | undefined, options: SubmitOptions) => {
@@ -43,6 +45,7 @@ export function addProposing(program: Command): void {
         bytes: options.dropPaths && file === undefined ? undefined : await readPatch(file),
         drop_paths: options.dropPaths,
         at: options.at,
+        uncommitted_paths: options.uncommittedPaths,
         folder: relative(root, realPath(process.cwd())).replaceAll(sep, "/"),
         parent_task_id: options.parent,
         allowed_paths: options.allowedPaths,
@@ -53,13 +56,23 @@ export function addProposing(program: Command): void {
 
   addCommand(program, "rebase <id>", "copy a proposal onto today's HEAD")
     .addOption(atOption())
-    .action(async (patch_task_id: string, options: CommonOptions & { at?: At }) => {
-      const { terminal } = await openHere(options);
-      await showProposal(
-        terminal,
-        await terminal.call("rebase_controlled_patch", { patch_task_id, at: options.at }),
-      );
-    });
+    .addOption(uncommittedPathsOption())
+    .action(
+      async (
+        patch_task_id: string,
+        options: CommonOptions & Pick<SubmitOptions, "at" | "uncommittedPaths">,
+      ) => {
+        const { terminal } = await openHere(options);
+        await showProposal(
+          terminal,
+          await terminal.call("rebase_controlled_patch", {
+            patch_task_id,
+            at: options.at,
+            uncommitted_paths: options.uncommittedPaths,
+          }),
+        );
+      },
+    );
 }
 
 function showProposal(terminal: Terminal, proposal: NewProposal): Promise<void> {
@@ -67,6 +80,7 @@ function showProposal(terminal: Terminal, proposal: NewProposal): Promise<void> 
     print(
       "Proposal ",
       ["bold", shortId(task_id)],
+      proposal.revision > 1 ? `, revision ${proposal.revision},` : "",
       ` on ${base_head ? shortId(base_head) : "an unborn branch"}`,
       proposal.proposal_state === "applied" ? ", applied already" : "",
     );

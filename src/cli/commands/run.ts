@@ -3,7 +3,7 @@ import { PatchgateError } from "../../base/errors.ts";
 import { shortId } from "../../base/text.ts";
 import type { CommandResult } from "../../operations/view/command.ts";
 import type { At } from "../../changes/proposals/starting-point.ts";
-import { atOption } from "../at-option.ts";
+import { atOption, uncommittedPathsOption } from "../at-option.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, openHere } from "../context.ts";
 import { noteNextStep } from "../next-step.ts";
@@ -16,6 +16,7 @@ interface RunOptions extends CommonOptions {
   command?: string;
   paths?: string[];
   at?: At;
+  uncommittedPaths?: string[];
   propose?: boolean;
   fresh?: boolean;
 }
@@ -33,14 +34,15 @@ export function addRun(program: Command): void {
     .option("-c, --command <name>", "run this named command of the workspace")
     .option("--paths <paths...>", "for the named command's {paths}")
     .addOption(atOption())
+    .addOption(uncommittedPathsOption())
     .option("--propose", "make the files that it changes a proposal")
     .option("--fresh", "drop ignored files, and prepare again")
     .addHelpText("after", EXAMPLES)
     .action(async (words: string[], options: RunOptions) => {
-      const { command, paths, at, propose, fresh } = options;
+      const { command, paths, at, uncommittedPaths: uncommitted_paths, propose, fresh } = options;
       const target = splitWords(words, command !== undefined);
       const { terminal, workspace_id } = await openHere(options);
-      const request = { workspace_id, ...target, command, paths, at, propose, fresh };
+      const request = { workspace_id, ...target, command, paths, at, uncommitted_paths, propose, fresh };
       const { task_id } = await terminal.call("run_command", { ...request, wait_seconds: 0 });
       interruptOnSignal(terminal, task_id);
       const result = await terminal.call("read_command", { task_id }, { onOutput: printPart });

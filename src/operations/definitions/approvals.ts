@@ -9,12 +9,14 @@ import { shortId } from "../../base/text.ts";
 import { spellBytes } from "../../base/utf8.ts";
 import { type Approval, liveApprovals, pendingApprovals } from "../../base/db/approvals.ts";
 import { record } from "../../base/db/ledger.ts";
-import { readDiff } from "../../base/db/proposals.ts";
+import { findProposal, readDiff } from "../../base/db/proposals.ts";
 import { enterProposal } from "../../changes/proposals/enter.ts";
 import { requireAllowed } from "../../changes/proposals/transitions.ts";
 import type { Context } from "../../workspaces/context.ts";
+import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
 import { id } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
+import { replacingDiff } from "../view/changes.ts";
 import {
   findRequest,
   reachesRequest,
@@ -60,7 +62,7 @@ export const approvalOperations = {
       return {
         request: viewRequest(approval, await obstaclesTo(context.db, [approval])),
         summary: describeApproval(context, approval, listed_files),
-        diff: approval.task_id === null ? undefined : spellBytes(readDiff(context.db, approval.task_id)),
+        diff: await diffFor(context, approval),
       };
     },
   }),
@@ -118,6 +120,17 @@ export const approvalOperations = {
     },
   }),
 };
+
+/** The diff of an APPLY leads from the files on disk to the files afterwards. */
+async function diffFor(context: Context, { action, root, task_id }: Approval): Promise<string | undefined> {
+  const { db } = context;
+  const proposal = task_id === null ? undefined : findProposal(db, task_id);
+  if (!proposal) return undefined;
+  const workspace =
+    action === "APPLY" && workspaceAt({ db, config: withRepository(context, root, false) }, root);
+  const replacing = workspace ? await replacingDiff(context, { workspace, proposal }) : undefined;
+  return spellBytes(replacing?.patch ?? readDiff(db, proposal.task_id));
+}
 
 async function answer(
   context: Context,

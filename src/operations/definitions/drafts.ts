@@ -1,11 +1,16 @@
 import * as z from "zod";
 import { PatchgateError } from "../../base/errors.ts";
+import { changeOf, changes } from "../../base/db/changes.ts";
 import { drafts } from "../../base/db/drafts.ts";
+import { findOutline } from "../../base/db/proposals.ts";
 import { enterTask } from "../../changes/proposals/enter.ts";
 import { id } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 
 const MAX_DRAFTS = 200;
+
+/** The commit message belongs to the change, so every revision has it. */
+const MESSAGE = "message";
 
 /** The page has a new address at each start, so the browser's own storage would not outlast a restart. */
 export const draftOperations = {
@@ -19,7 +24,10 @@ export const draftOperations = {
     async run(context, { task_id, key, text }) {
       const { db } = context;
       await enterTask(context, task_id);
+      const proposal = findOutline(db, task_id);
       db.transaction(() => {
+        if (proposal && key === MESSAGE)
+          return void changes.update(db, { message: text || null }, { id: proposal.change_id });
         drafts.remove(db, { task_id, key });
         if (text === "") return;
         if (drafts.all(db, { task_id }).length >= MAX_DRAFTS) {
@@ -40,7 +48,10 @@ export const draftOperations = {
     async run(context, { task_id }) {
       await enterTask(context, task_id);
       const rows = drafts.all(context.db, { task_id });
-      return { drafts: Object.fromEntries(rows.map(({ key, text }) => [key, text])) };
+      const proposal = findOutline(context.db, task_id);
+      const message = proposal && changeOf(context.db, proposal).message;
+      const own = Object.fromEntries(rows.map(({ key, text }) => [key, text]));
+      return { drafts: { ...own, ...(message && { [MESSAGE]: message }) } };
     },
   }),
 };

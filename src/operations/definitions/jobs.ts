@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { startCommand } from "../../commands/start.ts";
 import { profileSchema } from "../../base/schemas/profile.ts";
-import { at, id, waitSeconds } from "../arguments.ts";
+import { at, id, uncommittedPaths, waitSeconds } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 import { commandResult, commandResultSchema } from "../view/command.ts";
 import { awaitTask } from "../view/log.ts";
@@ -21,6 +21,7 @@ export const jobOperations = {
       paths: z.array(id).max(1000).optional().describe("For the command's {paths}."),
       patch_task_id: id.optional().describe("Run on this proposal, not HEAD."),
       at,
+      uncommitted_paths: uncommittedPaths,
       propose: z.boolean().optional().describe("Make the files it changes a proposal."),
       fresh: z.boolean().optional().describe("Drop ignored files, and prepare again."),
       wait_seconds: waitSeconds,

@@ -9,7 +9,7 @@ import { submitPatch } from "../../changes/proposals/submit.ts";
 import { newProposalSchema } from "../../changes/proposals/summary.ts";
 import { validateProposal, validationResultSchema } from "../../changes/proposals/validate.ts";
 import { headValidationSchema, validateHead } from "../../changes/proposals/validate-head.ts";
-import { allowedPaths, at, id, waitSeconds } from "../arguments.ts";
+import { allowedPaths, at, id, uncommittedPaths, waitSeconds } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 
 const dropPaths = z.array(z.string().min(1)).optional().describe("Leave out the parent's changes to these.");
@@ -36,6 +36,7 @@ export const proposalOperations = {
       parent_task_id: id.optional().describe("Build on this proposal's files, to send only a fix."),
       drop_paths: dropPaths,
       at,
+      uncommitted_paths: uncommittedPaths,
       allowed_paths: allowedPaths,
       verbatim,
     },
@@ -58,6 +59,7 @@ export const proposalOperations = {
       parent_task_id: id.optional(),
       drop_paths: dropPaths,
       at,
+      uncommitted_paths: uncommittedPaths,
       allowed_paths: allowedPaths,
       verbatim,
     },
@@ -82,15 +84,15 @@ export const proposalOperations = {
   }),
   rebase_controlled_patch: defineOperation({
     description:
-      "After BASE_MOVED, merge a proposal onto today's HEAD. The new proposal needs its own validation and review. An applied one stays applied.",
+      "After BASE_MOVED, merge a proposal onto today's HEAD. The new revision needs its own validation and review. An applied one stays applied.",
     effect: "adds",
     principal: "model",
-    input: { patch_task_id: id, at },
+    input: { patch_task_id: id, at, uncommitted_paths: uncommittedPaths },
     output: newProposalSchema,
-    run: (context, input) => rebaseProposal(context, input.patch_task_id, input.at),
+    run: (context, { patch_task_id, ...place }) => rebaseProposal(context, patch_task_id, place),
   }),
   keep_part: defineOperation({
-    description: "Make a new proposal that leaves out some of a proposal's files or hunks.",
+    description: "Make a new revision that leaves out some of a proposal's files or hunks.",
     effect: "adds",
     principal: "model",
     input: {

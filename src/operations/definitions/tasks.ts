@@ -7,7 +7,13 @@ import { listWorkspaces } from "../../workspaces/registry.ts";
 import { id, offset, waitSeconds } from "../arguments.ts";
 import { CONTROL_ACTIONS, controlTask, controlledSchema } from "../control.ts";
 import { defineOperation } from "../definition.ts";
-import { changedFileSchema, changesSinceBase, changesSinceParent, proposedFile } from "../view/changes.ts";
+import {
+  changedFileSchema,
+  changesSinceApplied,
+  changesSinceBase,
+  changesSinceParent,
+  proposedFile,
+} from "../view/changes.ts";
 import { inboxSchema, readInbox } from "../view/inbox.ts";
 import { awaitTask } from "../view/log.ts";
 import { taskResult, taskResultSchema, VIEWS } from "../view/result.ts";
@@ -47,7 +53,7 @@ export const taskOperations = {
     run: (context, { task_id, ...control }) => controlTask(context, task_id, control),
   }),
   list_tasks: defineOperation({
-    description: "List tasks and proposals, newest first, with their verdicts and lineage.",
+    description: "List tasks and proposals, newest first, with their verdicts and revisions.",
     effect: "reads",
     principal: "model",
     input: {
@@ -88,13 +94,17 @@ export const taskOperations = {
     },
   }),
   read_changes: defineOperation({
-    description: "A proposal's diff file by file, against its base or its parent.",
+    description:
+      "A proposal's diff file by file, against its base, its parent, or the applied revision that it would replace.",
     effect: "reads",
     principal: "model",
-    input: { task_id: id, since: z.enum(["base", "parent"]) },
+    input: { task_id: id, since: z.enum(["base", "parent", "applied"]) },
     output: z.object({ files: z.array(changedFileSchema) }),
     run: (context, { task_id, since }) =>
-      (since === "base" ? changesSinceBase : changesSinceParent)(context, task_id),
+      ({ base: changesSinceBase, parent: changesSinceParent, applied: changesSinceApplied })[since](
+        context,
+        task_id,
+      ),
   }),
   read_proposed_file: defineOperation({
     description: "A whole file as a proposal has it. Likely secrets are not masked.",

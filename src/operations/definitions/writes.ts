@@ -5,6 +5,7 @@ import { PatchgateError } from "../../base/errors.ts";
 import { bounded } from "../../base/page.ts";
 import { committedSchema } from "../../base/db/proposals.ts";
 import { enterProposal } from "../../changes/proposals/enter.ts";
+import { revisionSchema } from "../../changes/proposals/summary.ts";
 import { type Context, roomOf } from "../../workspaces/context.ts";
 import { applyProposal } from "../../changes/writes/apply.ts";
 import { commitProposal } from "../../changes/writes/commit.ts";
@@ -19,7 +20,8 @@ const wait_seconds = waitSeconds.describe(
 );
 const despite_failure = z.boolean().optional().describe("The user has seen the FAIL and wants this.");
 const warning = z.string().optional();
-const filesWritten = z.object({ patch_task_id: z.string(), changed_paths: z.array(z.string()) });
+const written = z.object({ patch_task_id: z.string(), ...revisionSchema.shape });
+const filesWritten = written.extend({ changed_paths: z.array(z.string()) });
 
 export const writeOperations = {
   apply_controlled_patch: defineOperation({
@@ -54,7 +56,7 @@ export const writeOperations = {
       despite_failure,
       wait_seconds,
     },
-    output: committedSchema.extend({ patch_task_id: z.string(), committed: z.literal(true), warning }),
+    output: written.extend({ ...committedSchema.shape, committed: z.literal(true), warning }),
     run: (context, input) =>
       withAnswer(context, input, () =>
         commitProposal(context, input.patch_task_id, input.message, input.confirmation, {

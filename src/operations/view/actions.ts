@@ -6,7 +6,13 @@ import type { Proposal } from "../../base/db/proposals.ts";
 import { isActive } from "../../base/db/tasks.ts";
 import { type EnteredTask, waitStep } from "../../changes/proposals/enter.ts";
 import { baseMoved, rebaseStep, requireWritable } from "../../changes/proposals/gates.ts";
-import { allows, allowsControl, isRepeat, requireAllowed } from "../../changes/proposals/transitions.ts";
+import {
+  allows,
+  allowsControl,
+  isRepeat,
+  requireAllowed,
+  requireReplaceable,
+} from "../../changes/proposals/transitions.ts";
 import { type Verdict, requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { takeInStep } from "../../changes/writes/checks.ts";
@@ -22,6 +28,7 @@ export const actionSchema = z.object({
     "continue",
     "accept",
     "show",
+    "show_newest",
     "show_log",
     "validate",
     "revise",
@@ -56,6 +63,8 @@ interface Situation extends EnteredTask {
   /** Undefined when the repository cannot be read. */
   head?: string | null;
   applied?: AppliedFiles;
+  /** It was applied and then committed to another branch, and its files are still in the checkout. */
+  isLeftOver: boolean;
   /** The branch to which its base was committed, if HEAD is elsewhere. The proposal goes on there. */
   baseBranch?: string | null;
   /** It has open comments, and no agent is at work on it. */
@@ -78,6 +87,7 @@ export function obstaclesOf(
       // What a write does to a committed proposal depends on what the owner has done to the commit.
       if (state === "committed" || isRepeat(state, write)) continue;
       requireAllowed(proposal, write);
+      if (write === "apply") requireReplaceable(context.db, proposal);
       if ((write === "apply" || write === "commit") && head !== undefined && head !== base)
         throw baseMoved(base, head, rebaseStep(task_id));
       if (write === "revert" && applied?.revertRefusal) throw PatchgateError.from(applied.revertRefusal);
@@ -137,6 +147,17 @@ export function actionsOf(situation: Situation, obstacles: Obstacles): Action[] 
   const hasFailed = (isOpen || state === "applied") && verdict === "FAIL";
   const isReady = isOpen && !hasStandingFail && (verdict === "PASS" || !hasProfile);
 
+  if (proposal.superseded_by !== null)
+    offer(
+      "show_newest",
+      true,
+      operationStep(
+        "task_result",
+        { task_id: proposal.superseded_by },
+        "see the revision that took its place",
+      ),
+      true,
+    );
   offer("show", true, operationStep("task_result", { task_id }, "read its diff"), isOpen && !hasFailed);
   offer(
     "show_log",
@@ -154,7 +175,7 @@ export function actionsOf(situation: Situation, obstacles: Obstacles): Action[] 
     "revise",
     allows(state, "revise") && (!isBehind || state === "committed"),
     operationStep("submit_controlled_patch", { parent_task_id: task_id }, "build on it"),
-    hasFailed || isRejected,
+    (hasFailed || isRejected) && proposal.superseded_by === null,
   );
   offer(
     "rebase",
@@ -182,6 +203,12 @@ export function actionsOf(situation: Situation, obstacles: Obstacles): Action[] 
     isReady && hasMoved,
   );
   offer("revert", canWrite("revert"), on("revert_controlled_patch", "undo it"), !applied?.isStranded);
+  offer(
+    "revert",
+    situation.isLeftOver && !obstacles.revert,
+    on("revert_controlled_patch", "take its files out of the checkout"),
+    true,
+  );
   offer("reject", allows(state, "reject"), on("reject_proposal", "send it back"));
   const canDiscard = allows(state, "discard") ? !isRepeat(state, "discard") : Boolean(applied?.isStranded);
   offer("discard", canDiscard, control("discard", "close it"));

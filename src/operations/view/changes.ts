@@ -4,20 +4,23 @@ import { splitPatch } from "../../base/diff-sections.ts";
 import { PatchgateError } from "../../base/errors.ts";
 import { MAX_PATCH_BYTES } from "../../base/limits.ts";
 import { spellBytes } from "../../base/utf8.ts";
-import { findProposal, readDiff, startOf, type Proposal } from "../../base/db/proposals.ts";
-import { diffTrees } from "../../base/git/diff.ts";
+import { findProposal, readDiff, startOf, workOf } from "../../base/db/proposals.ts";
+import { diffTrees, type TreeDiff } from "../../base/git/diff.ts";
 import { isRegularFile } from "../../base/git/filters.ts";
-import { mergeOnto } from "../../base/git/merge.ts";
+import { mergeAround } from "../../base/git/merge.ts";
 import { openObjects } from "../../base/git/objects.ts";
-import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
-import { enterProposal } from "../../changes/proposals/enter.ts";
+import { treeish } from "../../base/git/private-store.ts";
+import { importCommit } from "../../base/git/store-commit.ts";
+import { enterProposal, type EnteredProposal } from "../../changes/proposals/enter.ts";
 import { summarizeFile, fileSummarySchema } from "../../changes/proposals/summary.ts";
+import { replacedBy } from "../../changes/proposals/transitions.ts";
+import { findReplaced } from "../../changes/writes/replaced.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
 import { rulesOf } from "../../workspaces/workspace.ts";
 
 export const changedFileSchema = fileSummarySchema.extend({
-  /** `removed` is a file that the parent added and this proposal does not. */
+  /** `removed` is a file that the earlier revision added and this proposal does not. */
   status: z.enum(["added", "modified", "removed"]),
   /** This file's part of git's diff. */
   patch: z.string(),
@@ -49,26 +52,43 @@ export async function changesSinceParent(context: Context, taskId: string): Prom
       "Compare it with its base.",
     );
   }
-  const sharesStart = startOf(parent) === startOf(proposal);
-  // It was built on the parent's commit, so the whole of its diff is its own.
-  if (!sharesStart && task.kind !== "rebase") return changesSinceBase(context, taskId);
+  // It was begun on the parent's commit, so the whole of its diff is its own.
+  if (parent.change_id !== proposal.change_id) return changesSinceBase(context, taskId);
+  if (workOf(parent) === workOf(proposal)) return { files: [] };
   const store = await storeOf(context, workspace);
-  const from = sharesStart ? { tree: parent.tree, conflicts: [] } : await replay(store, parent, proposal);
-  const { changes, patch } = await diffTrees(store, from.tree, proposal.tree);
+  const from =
+    startOf(parent) === startOf(proposal)
+      ? parent.tree
+      : await mergeAround(store, startOf(parent), parent.tree, treeish(store.repository, startOf(proposal)));
+  return changesIn(await diffTrees(store, from, proposal.tree));
+}
+
+/** What an APPLY would do to the files on disk. That is the whole diff, unless it replaces an applied revision. */
+export async function changesSinceApplied(context: Context, taskId: string): Promise<Changes> {
+  const diff = await replacingDiff(context, await enterProposal(context, taskId));
+  return diff ? changesIn(diff) : changesSinceBase(context, taskId);
+}
+
+export async function replacingDiff(
+  context: Context,
+  { workspace, proposal }: Pick<EnteredProposal, "workspace" | "proposal">,
+): Promise<TreeDiff | undefined> {
+  if (!replacedBy(context.db, proposal)) return undefined;
+  const store = await storeOf(context, workspace);
+  using objects = openObjects(store);
+  const replaced = await findReplaced({ db: context.db, workspace, store, objects }, proposal);
+  const entries = replaced?.files.map(({ path, mode, after }) => ({ path, mode, oid: after }));
+  const onDisk = await importCommit(store, null, startOf(proposal), { entries });
+  return await diffTrees(store, onDisk.tree, proposal.tree);
+}
+
+function changesIn({ changes, patch }: TreeDiff): Changes {
   const sectionAt = sectionsOf(patch);
-  const paths = new Set([...parent.files, ...proposal.files].map(({ path }) => path));
-  // The rebase itself had no conflict. One here is with an ancestor that HEAD has, and the rebase left that part out.
-  for (const path of from.conflicts) paths.delete(path);
   const files = changes.map(({ path, before, after, additions, deletions }, index): ChangedFile => {
     const status = before ? (after ? "modified" : "removed") : "added";
     return { path, status, additions, deletions, ...sectionAt(index) };
   });
-  return { files: files.filter(({ path }) => paths.has(path)) };
-}
-
-/** The parent's change, made on what its rebase starts from. */
-function replay(store: PrivateStore, parent: Proposal, rebased: Proposal): ReturnType<typeof mergeOnto> {
-  return mergeOnto(store, startOf(parent), parent.candidate, treeish(store.repository, startOf(rebased)));
+  return { files };
 }
 
 function sectionsOf(diff: Buffer): (index: number) => Section {

@@ -1,11 +1,14 @@
 import { debug } from "../../base/debug.ts";
 import { type ErrorBody, toErrorBody } from "../../base/errors.ts";
+import type { Database } from "../../base/db/database.ts";
 import { findOutline, findProposal } from "../../base/db/proposals.ts";
+import { openObjects } from "../../base/git/objects.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { canRevert } from "../../changes/proposals/discard.ts";
 import type { EnteredTask } from "../../changes/proposals/enter.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { requireRevertible } from "../../changes/writes/revert.ts";
+import { targetsCommitted } from "../../changes/writes/history.ts";
+import { isLeftOver, requireRevertible } from "../../changes/writes/revert.ts";
 import { editedSinceApply } from "../../changes/writes/targets.ts";
 
 /** What has become of an applied proposal's files. */
@@ -39,5 +42,22 @@ export async function inspectApplied(
   } catch (error) {
     debug("The applied files could not be read", error);
     return undefined;
+  }
+}
+
+/** Whether the proposal is committed on another branch, and its applied files are still in the checkout. */
+export async function isLeftInCheckout(
+  db: Database,
+  repository: Repository,
+  taskId: string,
+): Promise<boolean> {
+  const proposal = findOutline(db, taskId)?.state === "committed" ? findProposal(db, taskId) : undefined;
+  if (proposal?.committed?.route !== "branch") return false;
+  using objects = openObjects(repository);
+  try {
+    return await isLeftOver(db, repository, proposal, await targetsCommitted(objects, repository, proposal));
+  } catch (error) {
+    debug("The applied files could not be read", error);
+    return false;
   }
 }

@@ -2,11 +2,12 @@ import * as z from "zod";
 import { commentsOn, openAmong } from "../../changes/comments/discussion.ts";
 import { approvalsWithoutTask, liveApprovals } from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
-import { findOutline, proposalSize, sizeSchema } from "../../base/db/proposals.ts";
+import { proposalSize, sizeSchema } from "../../base/db/proposals.ts";
 import type { TaskFilter } from "../../base/db/task-search.ts";
 import { findTask, isActive } from "../../base/db/tasks.ts";
 import { openRepository } from "../../base/git/repository.ts";
 import { noticeHandCommits } from "../../changes/proposals/hand-commits.ts";
+import { titleOf } from "../../changes/proposals/titles.ts";
 import { allows } from "../../changes/proposals/transitions.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { listWorkspaces } from "../../workspaces/registry.ts";
@@ -39,7 +40,7 @@ const inboxTaskSchema = taskSummarySchema.extend({
   exit_code: z.number().optional(),
   /** Of the open ones. */
   comment_count: z.number(),
-  /** A later proposal stands in its place. */
+  /** A later revision stands in its place. */
   revised: z.boolean(),
 });
 
@@ -72,7 +73,9 @@ export async function readInbox(context: Context, query: string | undefined): Pr
   const workspaces = listWorkspaces(context);
   await noticeHandCommits(db, workspaces);
   const requests = pendingRequests(db).filter((request) => reachesRequest(context, request));
-  const pages = STATE_FILTERS.map((states) => listTasks(db, workspaces, { states, query, limit: PAGE }));
+  const pages = STATE_FILTERS.map((states) =>
+    listTasks(db, workspaces, { states, query, byChange: true, limit: PAGE }),
+  );
   const asking = [...requests, ...liveApprovals(db)].flatMap(({ task_id, root }) => {
     const task = task_id && findTask(db, task_id);
     const workspace = workspaces.find((candidate) => candidate.root === root);
@@ -89,6 +92,7 @@ export async function readInbox(context: Context, query: string | undefined): Pr
       return {
         ...task,
         ...place(db, task, requests),
+        title: (task.change_id && titleOf(db, { change_id: task.change_id })) || task.title,
         workspace_name: names.get(task.workspace_id) ?? "",
         size: task.proposal_state && proposalSize(db, task.task_id),
         base_moved: head === undefined ? undefined : head !== task.base_head,
@@ -141,19 +145,16 @@ function place(
   const asks = requests.find(({ task_id }) => task_id === task.task_id)?.action;
   const answer = standingAnswer(db, task.task_id);
   const approved = answer?.outcome === "approved" ? answer.action : undefined;
-  const rejected = answer?.outcome === "rejected";
-  const revised = task.child_task_ids?.some((id) => isRevision(db, id)) ?? false;
+  const rejected = answer?.outcome === "rejected" && !answer.revised;
+  const revised = task.superseded_by !== undefined;
   // A proposal that has a successor, or was rejected, is the model's to work on.
   const undecided = task.proposal_state === "proposed" && !revised && !rejected;
   const open =
-    undecided || task.proposal_state === "applied" || task.state === "waiting_for_supervisor_review";
+    undecided ||
+    task.proposal_state === "applied" ||
+    (task.applied_task_id !== undefined && !revised && task.proposal_state === "proposed") ||
+    task.state === "waiting_for_supervisor_review";
   const busy = isActive(task) || task.verdict === "running";
   const group = asks || approved || (open && !busy) ? "waiting" : busy ? "running" : "done";
   return { group, asks, approved, rejected, revised };
-}
-
-/** A job that only ran on a proposal, or a refinement that failed, does not take its place. */
-function isRevision(db: Database, childId: string): boolean {
-  const state = findOutline(db, childId)?.state;
-  return state !== undefined && state !== "discarded";
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isOpen, STATUSES, statusOf } from "../../changes/approvals/requests.ts";
+import { isOpen, rejectionOf, STATUSES, statusOf } from "../../changes/approvals/requests.ts";
 import { type ErrorBody, errorBodySchema, PatchgateError } from "../../base/errors.ts";
 import { ownerStep } from "../../base/next-step.ts";
 import { nameSome } from "../../base/page.ts";
@@ -11,7 +11,6 @@ import {
   approvalsStartingWith,
   liveApprovals,
   pendingApprovals,
-  rejections,
 } from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
 import type { Context } from "../../workspaces/context.ts";
@@ -51,9 +50,13 @@ export const pendingRequestSchema = approvalSchema.pick({
   created_at: true,
 });
 
-export const answerSchema = approvalSchema
-  .pick({ action: true, comment: true })
-  .extend({ outcome: z.enum(["approved", "rejected"]) });
+export const answerSchema = approvalSchema.pick({ action: true, comment: true }).extend({
+  outcome: z.enum(["approved", "rejected"]),
+  /** Of a rejection: the revision that it was given on. */
+  revision: z.number().optional(),
+  /** The proposal is other work than was rejected, so it waits for an answer of its own. */
+  revised: z.literal(true).optional(),
+});
 
 export type RequestView = z.infer<typeof requestViewSchema>;
 export type PendingRequest = z.infer<typeof pendingRequestSchema>;
@@ -113,13 +116,14 @@ export function pendingRequests(db: Database): PendingRequest[] {
   return pendingApprovals(db).map((approval) => pendingRequestSchema.parse(approval));
 }
 
-/** A person's answer about a task, while it still stands. A rejection and a live approval never stand together. */
+/** A person's live approval of a revision, or else the rejection of its change. */
 export function standingAnswer(db: Database, task_id: string): z.infer<typeof answerSchema> | undefined {
-  const rejection = rejections.first(db, { task_id });
-  const answer = rejection ?? approvals.all(db, { task_id, state: "approved" }).findLast(isOpen);
-  return (
-    answer && { action: answer.action, comment: answer.comment, outcome: rejection ? "rejected" : "approved" }
-  );
+  const rejection = rejectionOf(db, task_id);
+  const approval = approvals.all(db, { task_id, state: "approved" }).findLast(isOpen);
+  if (approval) return { action: approval.action, comment: approval.comment, outcome: "approved" };
+  if (!rejection) return undefined;
+  const { action, comment, revision, revised } = rejection;
+  return { action, comment, outcome: "rejected", revision, ...(revised && { revised }) };
 }
 
 /** An open request can also be named by its proposal's id. */

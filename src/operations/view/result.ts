@@ -68,7 +68,15 @@ export async function taskResult(
 ): Promise<TaskResult> {
   const view = await viewTask(context, entered);
   const { id, state, kind, progress, proposal, agent } = view;
-  const heading = { task_id: id, state, ready: !isActive(view), progress, proposal_state: proposal?.state };
+  const heading = {
+    task_id: id,
+    state,
+    ready: !isActive(view),
+    progress,
+    proposal_state: proposal?.state,
+    change_id: proposal?.change_id,
+    revision: proposal?.revision,
+  };
   if (query !== undefined) {
     const { text, matches } = searchLog(logOf(context, entered), query);
     return { ...heading, matches, output: text };
@@ -107,8 +115,7 @@ function factsOf(view: TaskView): Partial<TaskResult> {
     command: view.command,
     validation: proposal?.validation ?? view.validation,
     latest_attempt: proposal?.latest_attempt,
-    rejection:
-      answer?.outcome === "rejected" ? { action: answer.action, comment: answer.comment } : undefined,
+    rejection: answer?.outcome === "rejected" ? taskResultSchema.shape.rejection.parse(answer) : undefined,
     comments: ifAny(openAmong(view.comments)),
     workspace_id: view.workspace_id,
     kind,

@@ -2,11 +2,13 @@ import * as z from "zod";
 import { required } from "../../base/errors.ts";
 import { clip } from "../../base/text.ts";
 import type { Database } from "../../base/db/database.ts";
-import { PROPOSAL_STATES, findOutline } from "../../base/db/proposals.ts";
+import { PROPOSAL_STATES, appliedInstead, findOutline, revisionsOf } from "../../base/db/proposals.ts";
 import type { Run } from "../../base/db/runs.ts";
 import { type TaskFilter, searchTasks } from "../../base/db/task-search.ts";
 import { TASK_KINDS, TASK_STATES, type Task, childrenOf, findTask } from "../../base/db/tasks.ts";
 import type { EnteredTask } from "../../changes/proposals/enter.ts";
+import { revisionFields, revisionSchema } from "../../changes/proposals/summary.ts";
+import { titleOf } from "../../changes/proposals/titles.ts";
 import { type Validations, verdictOf, verdictSchema } from "../../validation/verdict.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { validationsOfTask } from "./task-validations.ts";
@@ -17,7 +19,10 @@ export const taskSummarySchema = z.object({
   kind: z.enum(TASK_KINDS),
   state: z.enum(TASK_STATES),
   proposal_state: z.enum(PROPOSAL_STATES).optional(),
+  ...revisionSchema.partial().shape,
   superseded_by: z.string().optional(),
+  /** Another revision of its change, which is in the checkout. */
+  applied_task_id: z.string().optional(),
   /** Under the current profile. */
   verdict: verdictSchema.optional(),
   /** Present when a later validation than the verdict's decided nothing. */
@@ -48,16 +53,24 @@ export function summarizeTask(db: Database, workspace: Workspace, task: Task): T
     kind: task.kind,
     state: task.state,
     proposal_state: proposal?.state,
+    ...(proposal && revisionFields(proposal)),
     superseded_by: proposal?.superseded_by ?? undefined,
+    applied_task_id: proposal && appliedInstead(db, proposal),
     verdict: validations && verdictOf(validations.current),
     latest_attempt: attempt && verdictOf(attempt),
     error_code: task.error?.code,
-    title: clip(task.title, TITLE_CHARS),
+    title: clip(titleOfTask(db, task), TITLE_CHARS),
     base_head: proposal?.base,
     parent_task_id: task.parent_id ?? undefined,
     child_task_ids: children.length > 0 ? children : undefined,
     created_at: new Date(task.created_at).toISOString(),
   };
+}
+
+/** A submission goes by its change's title. An agent's or a command's task goes by what was asked for. */
+export function titleOfTask(db: Database, task: Task): string {
+  const proposal = task.kind === "submit" || task.kind === "rebase" ? findOutline(db, task.id) : undefined;
+  return (proposal && titleOf(db, proposal)) ?? task.title;
 }
 
 export function laterAttempt(validations: Validations | undefined): Run | undefined {
@@ -81,14 +94,19 @@ export function listTasks(
   };
 }
 
-/** The task's ancestors, itself and its children, oldest first. */
+/** The revisions of the task's change, the task itself and what runs on it, after the proposal that they were begun on. */
 export function lineageOf(db: Database, { workspace, task }: EnteredTask): TaskSummary[] {
-  const line = [task];
-  for (let parentId = task.parent_id; parentId !== null && line.length <= LINEAGE_REACH;) {
-    const parent = findTask(db, parentId);
-    if (parent) line.unshift(parent);
-    parentId = parent?.parent_id ?? null;
-  }
-  const children = childrenOf(db, task.id, LINEAGE_REACH).toReversed();
-  return [...line, ...children].map((member) => summarizeTask(db, workspace, member));
+  const proposal = findOutline(db, task.id);
+  const revisions = proposal ? revisionsOf(db, proposal).map(({ task_id }) => task_id) : [task.id];
+  const from = Math.max(revisions.indexOf(task.id) - LINEAGE_REACH, 0);
+  const near = revisions.slice(from, from + 2 * LINEAGE_REACH).flatMap((id) => findTask(db, id) ?? []);
+  const parent = findTask(db, near[0]?.parent_id ?? "");
+  const members = [
+    ...(parent ? [parent] : []),
+    ...near,
+    ...childrenOf(db, task.id, LINEAGE_REACH).toReversed(),
+  ];
+  return [...new Map(members.map((member) => [member.id, member])).values()].map((member) =>
+    summarizeTask(db, workspace, member),
+  );
 }

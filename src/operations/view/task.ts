@@ -4,6 +4,7 @@ import { commentSchema, commentsOn, openAmong } from "../../changes/comments/dis
 import { obstaclesTo } from "../../changes/approvals/obstacle.ts";
 import { errorBodySchema, toErrorBody } from "../../base/errors.ts";
 import { nextStepSchema, ownerStep } from "../../base/next-step.ts";
+import { changeOf } from "../../base/db/changes.ts";
 import type { Database } from "../../base/db/database.ts";
 import {
   PROPOSAL_STATES,
@@ -18,7 +19,8 @@ import { openRepository } from "../../base/git/repository.ts";
 import type { EnteredTask } from "../../changes/proposals/enter.ts";
 import { readOnlyError } from "../../changes/proposals/gates.ts";
 import { proposalSummarySchema, summarizeProposal } from "../../changes/proposals/summary.ts";
-import { subjectOf } from "../../changes/proposals/titles.ts";
+import { titleOf } from "../../changes/proposals/titles.ts";
+import { replacedBy } from "../../changes/proposals/transitions.ts";
 import { refinementOf } from "../../agents/supervision/address-comments.ts";
 import {
   describeRun,
@@ -33,7 +35,7 @@ import { currentProfile } from "../../workspaces/profiles.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { actionSchema, actionsOf, obstaclesOf, obstaclesSchema } from "./actions.ts";
 import { agentViewSchema, viewAgent } from "./agent.ts";
-import { inspectApplied } from "./checkout.ts";
+import { inspectApplied, isLeftInCheckout } from "./checkout.ts";
 import { commandFacts, commandFactsSchema } from "./command.ts";
 import { progressOf } from "./log.ts";
 import {
@@ -45,7 +47,7 @@ import {
   standingAnswer,
   viewRequest,
 } from "./requests.ts";
-import { laterAttempt } from "./summary.ts";
+import { laterAttempt, titleOfTask } from "./summary.ts";
 import { validationsOfTask } from "./task-validations.ts";
 
 const proposalViewSchema = proposalSummarySchema.omit({ base_head: true }).extend({
@@ -53,9 +55,13 @@ const proposalViewSchema = proposalSummarySchema.omit({ base_head: true }).exten
   base: z.string().nullable(),
   committed: commitRecordSchema.nullable(),
   has_parent: z.boolean(),
-  /** The message of a COMMIT that gives none. */
+  /** The applied revision whose place an APPLY would take. */
+  replaces: z.string().optional(),
+  /** Of an applied proposal: the revision that has been made since. */
+  revised_as: z.string().optional(),
   /** Says so, if a FAIL stops APPLY and COMMIT. */
   standing_fail: z.string().optional(),
+  /** The message of a COMMIT that gives none. */
   default_message: z.string().optional(),
   /** Of an applied proposal: the files that no longer hold what was applied. */
   edited: z.array(z.string()).optional(),
@@ -123,9 +129,10 @@ export async function viewTask(
     "head" in repository
       ? await inspectApplied(context, { workspace, task: entered }, repository)
       : undefined;
+  const isLeftOver = "head" in repository && (await isLeftInCheckout(db, repository, entered.id));
   // From here on nothing is awaited, so the view tells of one moment.
   const task = findTask(db, entered.id) ?? entered;
-  const { id, kind, state, title, parent_id, created_at, error, root } = task;
+  const { id, kind, state, parent_id, created_at, error, root } = task;
   const proposal = findProposal(db, id);
   const shown = proposal && viewProposal(db, { workspace, task }, proposal, head);
   const onHead = kind === "validation" ? validationsOfTask(db, { workspace, task })?.current : undefined;
@@ -136,13 +143,14 @@ export async function viewTask(
     proposal,
     head,
     applied: proposal?.state === "applied" ? applied : undefined,
+    isLeftOver,
     baseBranch:
       proposal?.base && proposal.base !== head
         ? findBranchCommit(db, root, proposal.base)?.committed?.branch
         : undefined,
     hasCommentsToSend: openAmong(comments).length > 0 && !refinementOf(db, id),
     hasStandingFail: shown?.standing_fail !== undefined,
-    isRejected: answer?.outcome === "rejected",
+    isRejected: answer?.outcome === "rejected" && !answer.revised,
     verdict: onHead ? verdictOf(onHead) : shown?.verdict,
     hasProfile: shown?.planned_steps !== undefined,
   };
@@ -151,7 +159,7 @@ export async function viewTask(
     id,
     kind,
     state,
-    title,
+    title: titleOfTask(db, task),
     parent_id,
     created_at,
     error,
@@ -182,6 +190,7 @@ function viewProposal(
   const { base_head: base, ...summary } = summarizeProposal(proposal);
   const profile = currentProfile(db, workspace)?.profile;
   const validations = validationsOf(db, workspace, proposal);
+  const { current_id } = changeOf(db, proposal);
   const attempt = laterAttempt(validations);
   return {
     ...summary,
@@ -189,7 +198,9 @@ function viewProposal(
     base,
     committed: proposal.committed,
     has_parent: task.parent_id !== null && findOutline(db, task.parent_id) !== undefined,
-    default_message: subjectOf(db, task.id),
+    replaces: replacedBy(db, proposal)?.task_id,
+    revised_as: proposal.state === "applied" && current_id !== task.id ? current_id : undefined,
+    default_message: titleOf(db, proposal),
     base_moved: head === undefined ? undefined : head !== base,
     planned_steps: profile && [...profile.preparation, ...profile.validation].map(({ name }) => name),
     verdict: validations && verdictOf(validations.current),

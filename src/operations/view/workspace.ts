@@ -178,7 +178,7 @@ function tasksIn(
   workspace: Workspace,
   states: TaskFilter["states"],
 ): { tasks: TaskSummary[]; isCut: boolean } {
-  const page = listTasks(context.db, [workspace], { states, limit: LISTED_TASKS });
+  const page = listTasks(context.db, [workspace], { states, byChange: true, limit: LISTED_TASKS });
   const tasks = fit(page.tasks, roomOf(context) * SHARE.tasks);
   return { tasks, isCut: page.next_offset !== undefined || tasks.length < page.tasks.length };
 }

@@ -53,6 +53,7 @@ const READS = {
   audit: (call, task_id) => call("read_audit", { task_id }),
   changes: (call, task_id) => call("read_changes", { task_id, since: "base" }),
   "changes-since-parent": (call, task_id) => call("read_changes", { task_id, since: "parent" }),
+  "changes-since-applied": (call, task_id) => call("read_changes", { task_id, since: "applied" }),
   log: async (call, task_id) => ({ text: await readWholeLog(call, task_id) }),
   // It is asked for every second, so only what follows a position is sent, or else its end.
   "live-log": async (call, argument) => {

@@ -1,12 +1,9 @@
 import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { PrivateStore } from "../../base/git/private-store.ts";
-import { gitText } from "../../base/git/run.ts";
 import { copyIndex, openOwnGit, type OwnGit } from "./git-dir.ts";
-import { uncommittedLfsStorage } from "./lfs.ts";
 import { createSlot, removeSlot } from "../pool/slots.ts";
 import { readSource } from "./source.ts";
-import { listFiles, stage } from "./staging.ts";
 
 /** The user's files under a throwaway git dir, with copies of their HEAD and index. */
 export interface BorrowedCheckout extends OwnGit, AsyncDisposable {}
@@ -35,12 +32,4 @@ export async function borrowCheckout(
     await removeSlot(slot);
     throw error;
   }
-}
-
-/** HEAD with the user's staged and unstaged changes to tracked files, as a tree in the store. */
-export async function uncommittedTree(store: PrivateStore): Promise<string> {
-  const keep = { objects: join(store.gitDir, "objects"), lfsStorage: uncommittedLfsStorage(store.home) };
-  await using git = await borrowCheckout(store, keep);
-  await stage(git, await listFiles(git, ["--modified", "--deduplicate"]));
-  return await gitText(git, ["write-tree", "--missing-ok"]);
 }

@@ -11,9 +11,9 @@ async function proposed() {
   const comment = (body, place = {}) => gate.page.send("add_comment", { patch_task_id: id, body, ...place });
   const places = async (task) =>
     Object.fromEntries(
-      (await gate.page.read("task", task)).comments.map(({ body, state, line, end_line }) => [
+      (await gate.page.read("task", task)).comments.map(({ body, state, changed_since, line, end_line }) => [
         body,
-        [state, line, end_line].filter(Boolean).join(" "),
+        [state, changed_since && "changed", line, end_line].filter(Boolean).join(" "),
       ]),
     );
   return { ...gate, id, comment, places };
@@ -58,7 +58,7 @@ test("a comment with no true place is refused", async () => {
   expect((await page.read("task", id)).comments).toEqual([]);
 });
 
-test("comments follow their lines through a rebase, and a revision shows which it touched", async () => {
+test("comments follow their lines through a rebase, and stay open through a revision that changes them", async () => {
   const gate = await proposed();
   const { id, comment, page, places, repo, result } = gate;
   await comment("Rewrite", { path: "f.txt", line: 5 });
@@ -80,13 +80,13 @@ test("comments follow their lines through a rebase, and a revision shows which i
   const text = numbered(30, { ...CHANGE, ...top, 5: "V\nV\nV\n", 15: "" });
   const revision = await gate.propose({ "f.txt": text }, { parent_task_id: rebased });
   expect(await places(revision)).toEqual({
-    Rewrite: "touched 7 9",
-    Remove: "touched",
+    Rewrite: "open changed 7 9",
+    Remove: "open changed",
     Missed: "open 27 29",
     File: "open",
-    Whole: "touched",
+    Whole: "open",
   });
-  expect((await result(revision)).comments.map(({ body }) => body)).toEqual(["Missed", "File"]);
+  expect((await result(revision)).comments).toHaveLength(5);
 });
 
 test("comments that do not fit a result are counted, and come in pages", async () => {

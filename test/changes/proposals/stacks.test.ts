@@ -73,15 +73,3 @@ test("a child that was rebased early, and its own child, leave out a parent that
   await land((await rebase(fourth)).task_id);
   expect([repo.read("f"), repo.read("g")]).toEqual([lines({ 2: "TWO", 3: "three" }), "first\n"]);
 });
-
-test("a refused submit says that it has rebased its parent", async () => {
-  const { repo, gate } = await openStack();
-  const parent_task_id = await gate.propose({ f: "model\n" });
-  await gate.apply(parent_task_id);
-  repo.write({ g: "mine\n" });
-  const edits = [{ path: "f", old_text: "absent", new_text: "" }];
-  const { code, hint, details } = await gate.refusedSubmit({ parent_task_id, edits, ...AT });
-  const { superseded_by } = await gate.result(parent_task_id);
-  expect([code, details.parent_task_id]).toEqual(["PATCH_DOES_NOT_APPLY", superseded_by]);
-  expect(hint).toContain(`is now ${superseded_by}`);
-});

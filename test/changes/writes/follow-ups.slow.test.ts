@@ -37,7 +37,7 @@ test("a child overwrites neither the owner's touch-up nor an applied sibling", a
   expect((await gate.refusedApply(child)).details.paths).toEqual(["g"]);
   repo.write({ g: "one\n" });
   await gate.apply(child);
-  expect((await gate.refusedApply(sibling)).details.paths).toEqual(["f"]);
+  expect((await gate.refusedApply(sibling)).details.applied_task_id).toBe(child);
 });
 
 test("a file that the owner made just so counts as written, and stays theirs", async () => {
@@ -147,10 +147,12 @@ test("a touch-up in the proposal's own lines can be committed, and neither REVER
   repo.write({ f: lines({ 2: "model" }) });
   const { task_id, uncommitted } = await gate.call(...rebasing(id, AT));
   expect(listed(uncommitted)).toEqual(["modified f"]);
-  expect((await gate.refusedRevert(task_id)).details.paths).toEqual(["f"]);
+  await gate.revert(task_id);
+  expect([repo.read("f"), status()]).toEqual([lines({ 2: "model" }), " M f"]);
+  await gate.apply(task_id);
   expect((await gate.refusedApply(early)).details.paths).toEqual(["f"]);
   await expect(submit(null, { parent_task_id: task_id, drop_paths: ["f"] })).rejects.toThrow(
-    "lose their edit",
+    "does not change",
   );
 
   const child = (await gate.call(...rebasing(early, AT))).task_id;
@@ -168,7 +170,8 @@ test("a child that was built on one touch-up does not overwrite the next", async
   const early = await gate.propose({ g: "new\n" }, { parent_task_id: touched });
   repo.write({ f: lines({ 2: "second" }) });
   await gate.call(...rebasing(touched, AT));
-  expect((await gate.refusedApply(early)).details.paths).toEqual(["f"]);
+  await gate.apply(early);
+  expect((await gate.refusal(...committing(early, WITH_UNCOMMITTED))).details.paths).toEqual(["f"]);
 
   const child = (await gate.call(...rebasing(early, AT))).task_id;
   await gate.apply(child);

@@ -11,7 +11,11 @@ test("REVERT gives back every name and byte, can be repeated, and the proposal c
   expect((await gate.refusedRevert(id)).code).toBe("INVALID_STATE_TRANSITION");
   await gate.apply(id);
   const result = await gate.revert(id);
-  expect(result).toEqual({ patch_task_id: id, reverted: true, changed_paths: ["deep/er/added", "f.txt"] });
+  expect(result).toMatchObject({
+    patch_task_id: id,
+    reverted: true,
+    changed_paths: ["deep/er/added", "f.txt"],
+  });
   expect(await gate.revert(id)).toEqual(result);
   expect(gate.repo.fingerprint()).toEqual(before);
   await gate.apply(id);

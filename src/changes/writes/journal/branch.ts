@@ -9,7 +9,6 @@ import { openPrivateStore, treeish, type PrivateStore } from "../../../base/git/
 import { openRepository, readBranch, type Repository } from "../../../base/git/repository.ts";
 import { GitError, gitFields, gitText, runGit } from "../../../base/git/run.ts";
 import { baseMoved } from "../../proposals/gates.ts";
-import { supersedeAncestors } from "../../proposals/lineage.ts";
 import { transition } from "../../proposals/transitions.ts";
 import { branchMoved } from "../free-branch.ts";
 import { committedEntries } from "../plan.ts";
@@ -152,7 +151,6 @@ function markCommitted(write: Write, committed: CommitRecord): void {
   const { task_id, approval_id } = write.intent;
   write.record({ done: true }, () => {
     transition(db, task_id, "commit", committed);
-    supersedeAncestors(db, task_id);
     spendApproval(db, approval_id);
   });
 }

@@ -4,13 +4,14 @@ import { openObjects } from "../../../base/git/objects.ts";
 import { treeish } from "../../../base/git/private-store.ts";
 import { diffFromText, takePatch } from "../../../patch/intake.ts";
 import { footprints } from "../../../base/db/footprints.ts";
-import { insertProposal } from "../../../base/db/proposals.ts";
+import { findOutline } from "../../../base/db/proposals.ts";
 import { findTask, insertTask, type TaskOrigin } from "../../../base/db/tasks.ts";
 import type { Context } from "../../../workspaces/context.ts";
 import { storeOf } from "../../../workspaces/private-store.ts";
 import { workspaceAt } from "../../../workspaces/registry.ts";
 import { rulesOf, type Workspace } from "../../../workspaces/workspace.ts";
 import { judgeCandidate } from "../../../changes/proposals/candidate.ts";
+import { appendRevision } from "../../../changes/proposals/save.ts";
 import { withRepositoryLock } from "../../../changes/writes/journal/lock.ts";
 import { badRecord, type Attempt } from "./outcomes.ts";
 import { fieldOf, parseRecord, proposalRecord, type ProposalRecord, type RawRecord } from "./records.ts";
@@ -46,11 +47,14 @@ async function judgeAndSave(
   const { files, repairs } = await takePatch(diffFromText(record.output), tree, rulesOf(workspace), {
     verbatim: true,
   });
-  const candidate = { task_id, base, scopes: [], repairs, content: { files } };
-  const { proposal, patch } = await judgeCandidate(workspace, store, objects, candidate);
+  const named = findTask(db, record.parent_task_id ?? "");
+  const parent = named?.root === workspace.root ? findOutline(db, named.id) : undefined;
+  const continues = parent?.base === base ? { change_id: parent.change_id, includes: parent.includes } : null;
+  const candidate = { task_id, base, continues, scopes: [], repairs, content: { files } };
+  const judged = await judgeCandidate(workspace, store, objects, candidate);
+  const { proposal } = judged;
   const { footprint, unsettled, ...standing } = await findStanding(store, objects, proposal, record.state);
 
-  const parent = findTask(db, record.parent_task_id ?? "");
   const caveat = unsettled && {
     message: `Its APPLY was cut off, and these files differ from its base: ${nameSome(unsettled)}.`,
     hint: "Look at them with `git diff`. Once they are restored, APPLY works again.",
@@ -61,10 +65,10 @@ async function judgeAndSave(
       root: workspace.root,
       state: "completed",
       title: nameSome(proposal.files.map(({ path }) => path)),
-      parent_id: parent?.root === workspace.root ? parent.id : null,
+      parent_id: parent?.task_id ?? null,
       ...originOf(record),
     });
-    insertProposal(db, { ...proposal, ...standing }, patch);
+    appendRevision(db, { ...judged, proposal: { ...proposal, ...standing } });
     if (footprint) footprints.put(db, footprint);
   }, caveat);
 }

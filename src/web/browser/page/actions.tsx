@@ -41,7 +41,9 @@ export function Actions({ task, held }: { task: TaskDetail; held: boolean }): JS
       {actionOf(task, "commit_to_branch") && button("commit_to_branch", "Commit to a branch", "", "b")}
       {proposal.state === "applied"
         ? [button("revert", "Revert", "", "u"), button("commit", "Commit", main, "c")]
-        : button("apply", "Apply", main, "a")}
+        : actionOf(task, "revert")
+          ? button("revert", "Revert", main, "u")
+          : button("apply", "Apply", main, "a")}
     </div>
   );
 }

@@ -73,6 +73,7 @@ function Facts({ task }: { task: TaskDetail }): JSX.Element {
         <Text>{task.workspace_name}</Text>
       </strong>
       <span>
+        {proposal && proposal.revision > 1 && `revision ${proposal.revision}, `}
         {KINDS[task.kind]} <Ago at={task.created_at} />
       </span>
       {proposal && (
@@ -100,7 +101,9 @@ function Facts({ task }: { task: TaskDetail }): JSX.Element {
             <a
               href={linkTo({ task: member.task_id })}
               aria-current={member.task_id === id}
-              title={KINDS[member.kind]}
+              title={
+                member.revision ? `Revision ${member.revision}, ${KINDS[member.kind]}` : KINDS[member.kind]
+              }
             >
               {lineage.length > 1 && <TaskIcon task={member} />}
               <code>{shortId(member.task_id)}</code>

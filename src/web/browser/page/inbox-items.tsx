@@ -56,6 +56,7 @@ interface TaskItemProps {
 
 export function TaskItem({ task, open, named }: TaskItemProps): JSX.Element {
   const { task_id, title, proposal_state, size, asks, approved, base_moved, comment_count, exit_code } = task;
+  const { revision = 1 } = task;
   const undecided = task.rejected ? "rejected" : task.revised ? "revised" : undefined;
   const state = proposal_state === "proposed" ? undecided : (proposal_state ?? workState(task));
   return (
@@ -66,6 +67,7 @@ export function TaskItem({ task, open, named }: TaskItemProps): JSX.Element {
       </span>
       <span class="facts">
         <code>{shortId(task_id)}</code>
+        {revision > 1 && <span title={`Revision ${revision}`}>r{revision}</span>}
         {size && (
           <span title={plural(size.files, "file")}>
             <Counts {...size} />
@@ -77,6 +79,7 @@ export function TaskItem({ task, open, named }: TaskItemProps): JSX.Element {
         {asks && <span class="badge warn">{asks}?</span>}
         {approved && <span class="badge good">{approved} approved</span>}
         {!asks && state && state !== "ran" && task.group !== "running" && <Badge state={state} />}
+        {task.applied_task_id && !task.revised && <span class="badge quiet">earlier one applied</span>}
         {exit_code !== undefined && <ExitBadge code={exit_code} />}
         {base_moved && task.group !== "done" && <span class="badge warn">HEAD moved</span>}
         {comment_count > 0 && (

@@ -30,15 +30,16 @@ export function Notice({ tone, icon, button, children }: NoticeProps): JSX.Eleme
 /** What blocks a proposal, each with the action that resolves it. */
 export function Notices({ task, proposal }: { task: TaskDetail; proposal: ProposalDetail }): JSX.Element {
   const { id, read_only, obstacles } = task;
-  const { superseded_by, edited = [] } = proposal;
+  const { edited = [] } = proposal;
+  const newer = proposal.superseded_by ?? proposal.revised_as;
   const unproven = [obstacles.apply, obstacles.commit].find((one) => one?.code === "VALIDATION_REQUIRED");
   return (
     <>
-      {superseded_by && (
+      {newer && (
         <Notice tone="quiet" icon="forward">
-          <strong>A later proposal has taken its place:</strong>{" "}
-          <a class="link place" href={linkTo({ task: superseded_by })}>
-            {shortId(superseded_by)}
+          <strong>It was revised. The change goes on in</strong>{" "}
+          <a class="link place" href={linkTo({ task: newer })}>
+            {shortId(newer)}
           </a>
         </Notice>
       )}
@@ -51,7 +52,12 @@ export function Notices({ task, proposal }: { task: TaskDetail; proposal: Propos
       )}
       {actionOf(task, "rebase") && (
         <Notice tone="warn" icon="alert" button={<RebaseButton id={id} />}>
-          <strong>HEAD has moved since this was proposed.</strong> A rebase makes a new proposal on top of it.
+          <strong>HEAD has moved since this was proposed.</strong> A rebase makes a new revision on top of it.
+        </Notice>
+      )}
+      {proposal.state === "committed" && actionOf(task, "revert") && (
+        <Notice tone="quiet" icon="alert">
+          <strong>Its files are still in your checkout.</strong> Revert takes them out, and the commit stays.
         </Notice>
       )}
       {unproven && (

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { openNewTask, useCommand } from "./command.ts";
 import { RefusalNotice } from "./refusal.tsx";
 
-/** Makes a new proposal on top of HEAD or, at the work tree, of the owner's edits. It changes no file. */
+/** Makes a new revision on top of HEAD or, at the work tree, of the owner's edits. It changes no file. */
 export function RebaseButton({ id, at }: { id: string; at?: "work_tree" }): JSX.Element {
   const { run, busy, error } = useCommand();
   return (

@@ -15,10 +15,19 @@ export interface ChangesProps extends Pick<ComparisonProps, "notes" | "selection
   task: TaskDetail;
 }
 
+const NO_FILES: Record<Since, string> = {
+  base: "You have edited all of its lines, so they count as your uncommitted changes.",
+  parent: "Its change is the same as its parent's.",
+  applied: "Your files hold all of it already.",
+};
+
 export function Changes(props: ChangesProps): JSX.Element {
   const { task, selection, onSelect } = props;
   const { id } = task;
-  const [since, setSince] = useState<Since>("base");
+  // What an APPLY would do to the files on disk comes first.
+  const earlier = task.proposal?.replaces ? "applied" : "parent";
+  const [isSinceBase, setSinceBase] = useState(earlier !== "applied");
+  const since: Since = isSinceBase ? "base" : earlier;
   const [layout, setLayout] = useState<Layout>(
     localStorage.getItem("layout") === "split" ? "split" : "unified",
   );
@@ -26,17 +35,18 @@ export function Changes(props: ChangesProps): JSX.Element {
   const readings = {
     base: useRead("changes", id),
     parent: useRead("changes-since-parent", since === "parent" ? id : undefined),
+    applied: useRead("changes-since-applied", since === "applied" ? id : undefined),
   };
   const { data, error } = readings[since];
   const holds = (one: Since): boolean | undefined =>
     readings[one].data?.files.some(({ path }) => path === sought?.path);
   useLayoutEffect(() => {
-    if (holds("base") && (sought?.side === "old" || !holds(since))) setSince("base");
+    if (holds("base") && (sought?.side === "old" || !holds(since))) setSinceBase(true);
   }, [sought]);
 
-  function chooseSince(chosen: Since): void {
+  function chooseSince(chosen: "base" | "earlier"): void {
     forget();
-    setSince(chosen);
+    setSinceBase(chosen === "base");
   }
   function chooseLayout(chosen: Layout): void {
     localStorage.setItem("layout", chosen);
@@ -47,11 +57,11 @@ export function Changes(props: ChangesProps): JSX.Element {
       <section class={`changes ${layout}`} aria-label="Changes">
         <header class="toolbar">
           <h2>Changes</h2>
-          {task.proposal?.has_parent && (
+          {(task.proposal?.has_parent || earlier === "applied") && (
             <Switch
               shortcut="d"
-              value={since}
-              labels={{ base: "Since base", parent: "Since parent" }}
+              value={isSinceBase ? "base" : "earlier"}
+              labels={{ base: "Since base", earlier: `Since ${earlier}` }}
               onChange={chooseSince}
             />
           )}
@@ -63,7 +73,7 @@ export function Changes(props: ChangesProps): JSX.Element {
           />
         </header>
         {error && <RefusalNotice error={error} />}
-        {data?.files.length === 0 && <p class="notice quiet">Its change is the same as its parent's.</p>}
+        {data?.files.length === 0 && <p class="notice quiet">{NO_FILES[since]}</p>}
         {data && data.files.length > 0 && (
           <Comparison
             key={since}

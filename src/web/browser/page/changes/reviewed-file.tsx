@@ -14,7 +14,7 @@ import { showFile } from "../keys.ts";
 import { FileBody } from "./file-body.tsx";
 import type { UntickedParts } from "./keep.ts";
 
-export type Since = "base" | "parent";
+export type Since = "base" | "parent" | "applied";
 
 export interface ReviewedFileProps {
   id: string;

@@ -58,8 +58,7 @@ export function CommentCard({ comment, taskId }: CommentCardProps): JSX.Element 
             on <code>{shortId(task_id)}</code>
           </a>
         )}
-        {state === "touched" && <span class="badge good">changed since</span>}
-        {state === "open" && isInherited && <span class="badge warn">not changed</span>}
+        {comment.changed_since && <span class="badge quiet">changed since</span>}
         {state !== "closed" && (
           <span class="buttons">
             <AskButton label="Delete" look="small plain" question={deletion(comment)} />

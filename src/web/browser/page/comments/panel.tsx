@@ -16,7 +16,7 @@ function sending(id: string, open: number): Question {
     confirm: "Send",
     explanation: (
       <p>
-        A coding agent works on your {plural(open, "open comment")}, and makes a new proposal. Your checkout
+        A coding agent works on your {plural(open, "open comment")}, and makes a new revision. Your checkout
         is not touched.
       </p>
     ),
@@ -41,13 +41,14 @@ export function CommentsPanel({ task }: { task: TaskDetail }): JSX.Element | nul
   if (!canComment && comments.length === 0) return null;
 
   const inState = (wanted: Comment["state"]): Comment[] => comments.filter(({ state }) => state === wanted);
-  const [open, touched, resolved] = [inState("open"), inState("touched"), inState("resolved")];
+  const [open, resolved] = [inState("open"), inState("resolved")];
+  const changed = open.filter(({ changed_since }) => changed_since);
   const card = (comment: Comment): JSX.Element => (
     <CommentCard key={comment.id} comment={comment} taskId={id} />
   );
   const tally = [
     open.length > 0 && `${open.length} open`,
-    touched.length > 0 && `${touched.length} changed since`,
+    changed.length > 0 && `${changed.length} changed since`,
   ];
   return (
     <section class="panel comments" aria-label="Comments">

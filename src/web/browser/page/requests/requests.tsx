@@ -35,8 +35,10 @@ export function TaskRequests({ task, held }: { task: TaskDetail; held: boolean }
   return (
     <>
       {answer?.outcome === "rejected" && (
-        <Notice tone="bad" icon="cross">
-          <strong>You rejected the {answer.action}.</strong>{" "}
+        <Notice tone={answer.revised ? "quiet" : "bad"} icon="cross">
+          <strong>
+            You rejected {answer.revised ? `revision ${answer.revision}` : `the ${answer.action}`}.
+          </strong>{" "}
           <span class="typed">
             <Text>{answer.comment ?? ""}</Text>
           </span>
