@@ -3,18 +3,18 @@ import { required } from "../base/errors.ts";
 import { logSince } from "../base/log-position.ts";
 import type { CommandSpec, JobData } from "../base/db/command-spec.ts";
 import { chooseEnvironment } from "../sandbox/choose.ts";
-import type { Environment, Instance, Surroundings } from "../sandbox/environment.ts";
+import type { Environment, Instance } from "../sandbox/environment.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import type { ProcessId } from "../base/process/identity.ts";
 import { type Log, openLog, readLog } from "../base/process/log.ts";
 import type { HostedRun } from "../runs/host.ts";
 import { redact, secretValues } from "../base/secrets/scan.ts";
-import { brokeDown } from "../validation/explain.ts";
+import { brokeDown, noSandbox } from "../validation/explain.ts";
 import { FailureReader } from "../validation/failures/reader.ts";
 import { preparationSpec } from "../validation/preparation.ts";
 import type { Step } from "../base/schemas/profile.ts";
-import { type Outcome, type Report, fitSteps, incomplete } from "../base/schemas/report.ts";
+import { type Outcome, type Report, fitSteps } from "../base/schemas/report.ts";
 import { type StepContext, type TimeLimit, runStep } from "../validation/run-step.ts";
 import { timeLimit } from "../validation/sequence.ts";
 import { collectWorktrees } from "../worktree/pool/collect.ts";
@@ -52,7 +52,7 @@ export async function executeCommand(
   const { tree, detail, ...outcome } = await inWarmWorktree(
     { run, store, spec, report },
     async (execution) => {
-      await using instance = await open(execution, spec.is_free);
+      await using instance = await open(execution);
       const prepared = await prepare(execution, instance);
       if (prepared.status !== "PASS") {
         onPreparation({ failed_preparation: report.steps.at(-1)?.name });
@@ -85,16 +85,8 @@ async function inWarmWorktree(
 ): Promise<Ending> {
   const { run, store, spec, report } = means;
   const { workspace, context, signal } = run;
-  const environment = await chooseEnvironment(workspace, {
-    checkout: workspace.root,
-    required: spec.sandbox_required,
-  });
-  if ("reason" in environment) {
-    return incomplete(
-      "sandbox_required",
-      `This runs only in a sandbox, but ${environment.reason}. ${environment.fix}`,
-    );
-  }
+  const environment = await chooseEnvironment(workspace, workspace.root);
+  if ("reason" in environment) return noSandbox(environment);
   report.sandboxed = environment.kind !== "unconfined";
   const log = openLog(run.logFile, secretValues(environment.variables));
   const { profile } = spec;
@@ -104,16 +96,8 @@ async function inWarmWorktree(
     settings: workspace.worktrees,
     signal,
     fresh: spec.fresh,
-    protectedPaths: spec.is_free ? workspace.protected_paths : undefined,
     preparation: (rules) =>
       profile ? preparationSpec(context.stateDir, workspace, profile, rules) : undefined,
-    async onReuse(place) {
-      const surroundings = surroundingsOf(means, { ...place, readOnlyPaths: [] }, spec.is_free);
-      // Whatever stands in the way is met again when the command starts, and is reported then.
-      await environment
-        .anticipate?.(surroundings, spec.step.argv)
-        .catch((error: unknown) => debug("The command's environment was not set up early", error));
-    },
   });
   try {
     // The worktrees that `fresh` has given up go now, so that their containers go too.
@@ -126,18 +110,15 @@ async function inWarmWorktree(
   }
 }
 
-/** Preparation is the owner's, so it has the network and the usual home even before a free command. */
 async function prepare(execution: Execution, programs: Instance): Promise<Outcome> {
   const { profile, prepare: isWanted } = execution.spec;
   let outcome: Outcome = { status: "PASS" };
   if (profile === null || !isWanted) return outcome;
   const { warm } = programs;
   await execution.worktree.prepare(async () => {
-    // A container has no home to close, and must itself hold what preparation makes.
-    await using own = warm ? undefined : await open(execution, false);
     const keep = await warm?.watch();
     for (const step of profile.preparation) {
-      outcome = await runOne(execution, own ?? programs, step, timeLimit(step, profile), { network: true });
+      outcome = await runOne(execution, programs, step, timeLimit(step, profile), { network: true });
       if (outcome.status !== "PASS") return false;
     }
     await keep?.();
@@ -160,25 +141,20 @@ async function runProgram(execution: Execution, instance: Instance): Promise<End
   });
   // A formatter may exit with 1 because it changed something.
   return spec.propose && outcome.status !== "INCOMPLETE"
-    ? { ...outcome, tree: await worktree.snapshot() }
+    ? { ...outcome, tree: await worktree.capture() }
     : outcome;
 }
 
-function open(execution: Execution, closed: boolean): Promise<Instance> {
-  const { run, environment, worktree } = execution;
-  return environment.open({
-    ...surroundingsOf(execution, worktree, closed),
-    copy: { worktree, settings: run.workspace.worktrees, signal: run.signal, isWarm: true },
-  });
-}
-
-function surroundingsOf(
-  { run, store }: Pick<Execution, "run" | "store">,
-  worktree: Surroundings["worktree"],
-  closed: boolean,
-): Surroundings {
+function open({ run, store, environment, worktree }: Execution): Promise<Instance> {
   const { stateDir, config } = run.context;
-  return { worktree, repository: store.repository, stateDir, hiddenPaths: [config.file], closed };
+  const copy = { worktree, settings: run.workspace.worktrees, signal: run.signal, isWarm: true };
+  return environment.open({
+    worktree,
+    repository: store.repository,
+    stateDir,
+    hiddenPaths: [config.file],
+    copy,
+  });
 }
 
 async function runOne(
@@ -193,6 +169,7 @@ async function runOne(
   const { signal } = run;
   const context = {
     instance,
+    worktree: execution.worktree,
     sandboxed: report.sandboxed,
     ...needs,
     log,

@@ -4,10 +4,10 @@ import { shellCommand } from "../base/shell.ts";
 import { clip } from "../base/text.ts";
 import { MODE, type TreeView } from "../base/tree.ts";
 import type { CommandSpec } from "../base/db/command-spec.ts";
-import { chooseEnvironment } from "../sandbox/choose.ts";
+import { hasWholeNetwork } from "../sandbox/settings.ts";
 import { type PathRules, unsafePathReason } from "../patch/path-rules.ts";
 import { redact } from "../base/secrets/scan.ts";
-import { type PathArgument, argvWithPaths, hasFreeCommands, namedCommand } from "../workspaces/commands.ts";
+import { type PathArgument, argvWithPaths, namedCommand } from "../workspaces/commands.ts";
 import type { Context } from "../workspaces/context.ts";
 import { type Workspace, rulesOf } from "../workspaces/workspace.ts";
 
@@ -82,24 +82,25 @@ async function asArgument(given: string, tree: TreeView, rules: PathRules): Prom
 }
 
 async function freeProgram({ call }: Context, workspace: Workspace, argv: string[]): Promise<ChosenProgram> {
-  if (!hasFreeCommands(workspace) && call.person === undefined) {
+  if (workspace.free_commands === false && call.person === undefined) {
     throw new PatchgateError(
       "UNSUPPORTED_ACTION",
       `In ${workspace.id}, only the owner's named commands may run.`,
       [
         ownersCommands(workspace),
-        ownerStep("patchgate init", 'set "free_commands", which allows any program in the sandbox'),
+        ownerStep("patchgate init --free-commands", "allow any program in the sandbox"),
       ],
     );
   }
-  const environment = await chooseEnvironment(workspace, { checkout: workspace.root, required: true });
-  if ("reason" in environment) {
-    const message = `A program of the caller's choice runs only in a sandbox, but ${environment.reason}.`;
-    throw new PatchgateError("UNSUPPORTED_ACTION", message, [environment.fix, ownersCommands(workspace)]);
-  }
   const timeout_seconds = workspace.job_timeout_seconds ?? FREE_TIMEOUT_SECONDS;
   const step = { name: clip(argv[0] ?? "", 98), argv, timeout_seconds };
-  return { step, is_free: true, network: false, prepare: true, title: await redact(shellCommand(argv)) };
+  return {
+    step,
+    is_free: true,
+    network: hasWholeNetwork(workspace),
+    prepare: true,
+    title: await redact(shellCommand(argv)),
+  };
 }
 
 function ownersCommands({ commands = {} }: Workspace): string {

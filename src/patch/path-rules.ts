@@ -1,36 +1,32 @@
 import ignore, { type Ignore } from "ignore";
 import type { PatchReport } from "./report.ts";
 
-const PROTECTED_BY_DEFAULT = [
-  ".env",
-  ".env.*",
-  "!.env*.example",
-  "!.env*.sample",
-  "!.env*.template",
-  "id_rsa",
-  "id_dsa",
-  "id_ecdsa",
-  "id_ecdsa_sk",
-  "id_ed25519",
-  "id_ed25519_sk",
-  "*.pem",
-  "*.key",
+const TEST_FOLDERS = "test tests __tests__ testing testdata test[-_]* spec specs *fixture*".split(" ");
+
+/** Of two patterns that match a path, the later decides. */
+const SECRET_BY_DEFAULT = [
+  ..."id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk *.pem *.key *.p12 *.pfx *.ppk".split(" "),
   // Names that say they are public. `cert.pem` is not one: it often holds the key too.
   ...["ca", "cacert", "ca-cert", "ca-bundle", "chain", "fullchain"].map((name) => `!${name}.pem`),
   ...["public", "public[-_]key", "pubkey", "*.pub"].flatMap((name) => [`!${name}.pem`, `!${name}.key`]),
-  "*.p12",
-  "*.pfx",
-  "*.ppk",
+  ...TEST_FOLDERS.map((name) => `!**/${name}/**`),
+  ".env",
+  ".env.*",
+  ...["*.example", "*.sample", "*.template", ".test", ".testing"].map((ending) => `!.env${ending}`),
   ".ssh/",
   ".aws/",
   ".netrc",
   "_netrc",
-  "node_modules/",
 ];
+
+/** Installed packages are not for editing. They are no secret, and a project that tracks them needs them to run. */
+const INSTALLED = "node_modules/";
 
 /** Both take a path from the repository's root. End a folder's path with a slash. */
 export interface PathRules {
   isProtected(path: string): boolean;
+  /** Whether the path is kept out of every worktree. */
+  isWithheld(path: string): boolean;
   isAllowed(path: string): boolean;
 }
 
@@ -45,10 +41,11 @@ let defaults: Ignore | undefined;
 
 export function pathRules({ protectedPaths = [], allowedPaths = [] }: PathRuleOptions = {}): PathRules {
   // Protection ignores case because some file systems do. A scope does not, so it never grows.
-  defaults ??= ignore({ ignorecase: true }).add(PROTECTED_BY_DEFAULT);
-  const isProtected = matcher(protectedPaths, true, defaults);
+  defaults ??= ignore({ ignorecase: true }).add(SECRET_BY_DEFAULT);
+  const isProtected = matcher([INSTALLED, ...protectedPaths], true, defaults);
+  const isWithheld = matcher(protectedPaths, true, defaults);
   const scopes = allowedPaths.map((scope) => matcher(scope, false));
-  return { isProtected, isAllowed: (path) => scopes.every((allows) => allows(path)) };
+  return { isProtected, isWithheld, isAllowed: (path) => scopes.every((allows) => allows(path)) };
 }
 
 function matcher(

@@ -1,9 +1,13 @@
 import { mkdirSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, isAbsolute } from "node:path";
 import { contains, realPath } from "../base/paths.ts";
 import { startChild, type Child, type Command } from "../base/process/child.ts";
 import type { Surroundings } from "./environment.ts";
+import { userDatabase } from "./home/user.ts";
+import { inspectTarget } from "./inspect.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { programPaths } from "./toolchains.ts";
 import { worktreeConfinement } from "./worktree-confinement.ts";
 
 /** What an agent needs of the owner's home. */
@@ -15,7 +19,7 @@ interface AgentPaths {
   state: readonly string[];
 }
 
-/** Starts a coding agent on this machine. Unlike a step, it takes input, and has the network and its own login. */
+/** Starts a coding agent on this machine. It sees what a step sees, and also has the network and its own login. */
 export function startAgent(
   command: Command,
   sandbox: Sandbox,
@@ -25,31 +29,35 @@ export function startAgent(
   const usual = worktreeConfinement(surroundings);
   // The sandbox cannot open a folder that does not exist yet, and the agent could not make it there.
   for (const folder of paths.writable) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const { tempDir } = surroundings.worktree;
+  const user = sandbox.kind === "bubblewrap" ? userDatabase(dirname(tempDir), homedir()) : [];
   return startChild(
     sandbox.confine(command, {
       ...usual,
-      writable: [...usual.writable, surroundings.worktree.tempDir],
+      writable: [...usual.writable, tempDir],
       readOnly: [
         ...programFolders(command, surroundings.repository.root),
         ...usual.readOnly,
         ...paths.readable,
       ],
+      standIns: [...usual.standIns, ...user],
       logins: [...paths.writable, ...paths.state],
-      network: true,
+      network: "all",
     }),
   );
 }
 
-/** The sandbox hides the temp folders and the checkout, and so would hide a program or script that is kept in one. */
+/** The owner has named the agent's program, and perhaps its script. Each shows with its installation, wherever it is kept. */
 function programFolders({ argv }: Command, checkout: string): string[] {
-  const inTemp = /^\/(var\/)?tmp\/./;
+  const holdsMore = (folder: string): boolean =>
+    [checkout, homedir(), "/tmp", "/var/tmp"].some((path) => contains(folder, path)) ||
+    contains(checkout, folder);
   return argv
     .slice(0, 2)
-    .filter((word) => isAbsolute(word))
+    .filter((word) => isAbsolute(word) && inspectTarget(word)?.isFile())
     .flatMap((path) => [path, realPath(path)])
-    .filter((path) => inTemp.test(path) || contains(checkout, path))
-    .map((path) => {
+    .flatMap((path) => {
       const packages = /^.*?\/node_modules(?=\/)/.exec(path)?.[0];
-      return packages ?? (inTemp.test(dirname(path)) && !contains(checkout, path) ? dirname(path) : path);
+      return packages ?? (holdsMore(dirname(path)) ? path : [dirname(path), ...programPaths(path)]);
     });
 }

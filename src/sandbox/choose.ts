@@ -3,10 +3,10 @@ import { chooseSandbox } from "./sandbox.ts";
 import type { SandboxSettings } from "./settings.ts";
 import { stepVariables } from "./variables.ts";
 
-/** The environment that the owner's settings ask for. With `required`, it is never the unconfined one. */
+/** The environment that the owner's settings ask for. */
 export async function chooseEnvironment(
   settings: SandboxSettings,
-  { checkout, required = false }: { checkout: string; required?: boolean },
+  checkout: string,
 ): Promise<Environment | NoEnvironment> {
   const variables = stepVariables(settings, checkout);
   const { container } = settings;
@@ -21,20 +21,14 @@ export async function chooseEnvironment(
           variables,
           surroundings,
         ),
-      anticipate: async ({ stateDir, worktree }) =>
-        (await import("./container/warm.ts")).anticipateWarm(stateDir, container, worktree.path),
     };
   }
-  const sandbox = await chooseSandbox(settings, required);
+  const sandbox = await chooseSandbox(settings);
   if ("reason" in sandbox) return sandbox;
   const host = { sandbox, settings, variables };
   return {
     kind: sandbox.kind,
     variables,
     open: async (surroundings) => (await import("./host.ts")).openOnHost(host, surroundings),
-    ...(sandbox.kind === "bubblewrap" && {
-      anticipate: async (surroundings, argv) =>
-        (await import("./host.ts")).anticipateOnHost(host, surroundings, argv),
-    }),
   };
 }

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { contains, expandPath, realPath } from "../base/paths.ts";
+import type { Namespaces } from "./namespaces.ts";
 
 /**
- * What a confined program may reach. Anything unnamed is read-only, but for the usual credentials, which
- * are hidden. The rule for the nearest enclosing path holds, so a worktree can be writable inside a hidden
+ * What a confined program may reach. Of what is unnamed, it can read the system and the toolchains.
+ * The rule for the nearest enclosing path holds, so a worktree can be writable inside a hidden
  * state directory. A path that does not exist is left out.
  */
 export interface Confinement {
@@ -12,15 +13,16 @@ export interface Confinement {
   hidden: readonly string[];
   /** Writable, with the credentials inside. A login is renewed by a rename, which a mount of that file would stop. */
   logins?: readonly string[];
-  /** Programs that will be started inside. Like those on PATH, they stay visible in a temp folder. */
-  programs?: readonly string[];
-  /** Hides the home, and all else that is not the system or a toolchain. */
-  closeHome?: boolean;
   /** Linux only. */
   standIns?: readonly StandIn[];
   /** Linux only. The working folder shows at this path too, and the program starts there. */
   cwdAlias?: string;
-  network: boolean;
+  /** `proxy` is a loopback on which the registry proxy listens. */
+  network: "loopback" | "proxy" | "all";
+  /** Linux only. They hold the loopback, if it is not to be a new one. */
+  namespaces?: Namespaces;
+  /** macOS only, where the loopback is the machine's: the ports of the owner's servers. */
+  closedPorts?: readonly number[];
 }
 
 /** The file or folder `source` shows at `path`, read-only, in place of the one that is there. */

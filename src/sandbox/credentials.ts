@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
+import { entriesOf } from "./inspect.ts";
 
 const IN_HOME = [
   // Keys and password stores
@@ -12,6 +13,7 @@ const IN_HOME = [
   ".git-credentials .git-credential-cache .cache/git/credential .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pypirc .pip",
   ".cargo/credentials .cargo/credentials.toml .gem/credentials .bundle/config .composer/auth.json .nuget/NuGet",
   ".m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties",
+  ".local/share/uv/credentials Library/Preferences/pnpm/auth.ini Library/Preferences/pnpm/config.yaml",
   ".huggingface .cache/huggingface/token .cache/huggingface/stored_tokens",
   // Logins of coding agents. Some keep their program beside the login, so only the file is named.
   ".codex/auth.json .claude/.credentials.json .claude.json .gemini .qwen .cursor/mcp.json .aider.conf.yml",
@@ -26,6 +28,7 @@ const IN_HOME = [
 const IN_CONFIG = [
   "gh glab-cli hub git/credentials gcloud doctl rclone op sops containers/auth.json helm/registry",
   "pip pnpm/rc pypoetry/auth.toml composer/auth.json github-copilot Claude",
+  "pnpm/auth.ini pnpm/config.yaml uv/uv.toml",
   "google-chrome chromium BraveSoftware microsoft-edge",
 ].flatMap((line) => line.split(" "));
 
@@ -33,6 +36,9 @@ const IN_APPLICATION_SUPPORT = [...IN_CONFIG, "Google/Chrome", "Chromium", "Fire
 
 /** Root owns these, so it could read them even with no capabilities. */
 const IN_SYSTEM = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private"];
+
+/** As WSL shows them. */
+const WINDOWS_USERS = "/mnt/c/Users";
 
 const NAMED_BY_VARIABLE = [
   "SSH_AUTH_SOCK",
@@ -50,11 +56,16 @@ const NAMED_BY_VARIABLE = [
 /** The usual places of credentials. Most do not exist on any one machine. */
 export function credentialPaths(): string[] {
   const home = homedir();
-  const { XDG_CONFIG_HOME, CARGO_HOME, CODEX_HOME, CLAUDE_CONFIG_DIR } = process.env;
+  const { XDG_CONFIG_HOME, XDG_DATA_HOME, CARGO_HOME, CODEX_HOME, CLAUDE_CONFIG_DIR } = process.env;
   const below = (folder: string | undefined, names: string[]): string[] =>
     folder ? names.map((name) => join(folder, name)) : [];
+  const windowsHomes = below(
+    WINDOWS_USERS,
+    entriesOf(WINDOWS_USERS).map(({ name }) => name),
+  );
   return [
-    ...below(home, [...IN_HOME, ".Xauthority"]),
+    ...[home, ...windowsHomes].flatMap((folder) => below(folder, [...IN_HOME, ".Xauthority"])),
+    ...below(XDG_DATA_HOME, ["uv/credentials"]),
     ...below(join(home, ".config"), IN_CONFIG),
     ...below(XDG_CONFIG_HOME, IN_CONFIG),
     ...below(join(home, "Library", "Application Support"), IN_APPLICATION_SUPPORT),

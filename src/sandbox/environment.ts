@@ -14,11 +14,6 @@ export interface Environment {
   variables: Record<string, string>;
   /** Throws an `EnvironmentFailure` if a container cannot be had. */
   open(surroundings: Surroundings): Promise<Instance>;
-  /**
-   * Starts the slow part of running a command early, while the files of its warm worktree are still being reset. What it
-   * sets up is used only if it fits what is then opened and started.
-   */
-  anticipate?(surroundings: Surroundings, argv: readonly string[]): Promise<void>;
 }
 
 /** Nothing may run, because the environment that is required is not to be had. */
@@ -40,8 +35,6 @@ export interface Surroundings {
   repository: Pick<Repository, "root" | "commonDir">;
   stateDir: string;
   hiddenPaths: readonly string[];
-  /** For a program that a model chose. It sees the system, toolchains and the owner's grants, and not `readOnlyPaths`. */
-  closed?: boolean;
   copy?: CopyPlan;
 }
 
@@ -61,12 +54,14 @@ export interface CopyPlan {
 export interface Instance extends AsyncDisposable {
   /** The worktree's path, as programs see it. */
   root: string;
+  /** The programs' home, as they see it. Outside a container, that is its real path. */
+  home: string;
   inContainer?: boolean;
   /**
    * Starts at the top of the worktree. Once `exit` has settled, the worktree shows what the program did to the tracked
    * files. With `wantsNewFiles`, it is also sure to hold the new ones that git does not ignore.
    */
-  start(argv: readonly string[], options: { network: boolean; wantsNewFiles?: boolean }): Promise<Program>;
+  start(argv: readonly string[], options: StartOptions): Promise<Program>;
   /** For a copy with `cacheRules`, since what preparation makes there never reaches the worktree. */
   cache?: PreparationCache;
   /** For a warm copy, which can be lost while its worktree stays. */
@@ -79,10 +74,20 @@ export interface Instance extends AsyncDisposable {
   hides(path: string): boolean;
 }
 
+export interface StartOptions {
+  /** It reaches the package registries or, where the owner or a container gives that, the whole network. */
+  network: boolean;
+  wantsNewFiles?: boolean;
+  /** Changes the variables of this one program. */
+  variables?: (given: Record<string, string>) => Record<string, string>;
+}
+
 /** A program that takes no input, and whose output and exact end are wanted. */
 export interface Program extends Pick<Child, "id" | "stop"> {
   /** Read them all. They end once every process that holds them has ended. */
   outputs: Readable[];
+  /** Each `host:port` that the proxy has refused it. */
+  blocked?: ReadonlySet<string>;
   /** `unreported`: the sandbox failed, or was killed, before it could say how the program ended. */
   exit: Promise<
     Exit | { kind: "unreported"; wrapper: Exit } | { kind: "failed"; failure: EnvironmentFailure }

@@ -1,10 +1,10 @@
 import { constants, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
-import { nearestRule, outerFirst, rulesFor, type AccessRule, type Confinement } from "./confinement.ts";
+import { nearestRule, outerFirst, rulesFor, type AccessRule, type StandIn } from "./confinement.ts";
 import { inspectTarget } from "./inspect.ts";
 import { withFixedListings, withStandIn } from "./rebuilt-folders.ts";
-import { programPaths, toolchainPaths } from "./toolchains.ts";
+import { SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
 
 /** A `private` folder starts empty and is writable. `source` is what shows at `path`, or where a `link` leads. */
 export interface Mount {
@@ -17,9 +17,6 @@ type MountRule = Mount & Pick<AccessRule, "alias">;
 
 /** Other programs' temporary files are here, and the sockets of ssh-agent, Docker, X11 and the session bus. */
 const SHARED_FOLDERS = ["/tmp", "/var/tmp", "/run", "/var/run", "/dev/shm"];
-
-/** Often links into /run: the resolver's configuration, and the whole system on NixOS and Guix. */
-const SYSTEM_PATHS = ["/etc/resolv.conf", "/run/current-system", "/run/opengl-driver"];
 
 /** The rules, under empty folders in place of the shared ones. */
 export function withPrivateFolders(rules: readonly AccessRule[]): MountRule[] {
@@ -34,14 +31,14 @@ export function withPrivateFolders(rules: readonly AccessRule[]): MountRule[] {
 export function planMounts(
   rules: readonly AccessRule[],
   env: Record<string, string>,
-  { programs = [], standIns = [] }: Pick<Confinement, "programs" | "standIns">,
+  standIns: readonly StandIn[] = [],
 ): Mount[] {
   const named = withPrivateFolders(rules);
   const isCoveredUp = (path: string): boolean => {
     const mount = nearestRule(named, path);
     return mount?.access === "private" && mount.path !== path;
   };
-  const tools = [...toolchainPaths(env, isCoveredUp), ...programs.flatMap(programPaths)];
+  const tools = toolchainPaths(env, isCoveredUp);
   const needed = rulesFor("read", [...SYSTEM_PATHS, homedir(), ...tools]).filter(
     ({ path, alias }) => isCoveredUp(path) || (isCoveredUp(alias) && nearestRule(named, path) === undefined),
   );

@@ -11,7 +11,8 @@ import type { Confinement } from "./confinement.ts";
 import type { Program } from "./environment.ts";
 import { outputOf } from "../base/process/output.ts";
 import { findOnPath } from "../base/process/find-program.ts";
-import { START_ATTEMPTS, type Sandbox } from "./sandbox.ts";
+import { START_ATTEMPTS } from "./namespaces.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 /**
  * Runs inside the sandbox and reports how the program ended. A sandbox's own exit code cannot tell a
@@ -40,7 +41,7 @@ const exitSchema = z.discriminatedUnion("kind", [
 const START_WAIT_MS = 5000;
 
 /** A sandbox that has been started, in which nothing runs yet but the launcher. Call `launch` or `dismiss`. */
-export interface Launcher {
+interface Launcher {
   /** Whether the sandbox ended before the launcher ran. */
   hasFailed(): Promise<boolean>;
   launch(argv: readonly string[]): Program;
@@ -63,12 +64,12 @@ export async function startProgram(
 }
 
 /** The command that starts the sandbox round the launcher. Its `env` is what the program will get. */
-export function launcherCommand(command: Command, sandbox: Sandbox, confinement: Confinement): Command {
+function launcherCommand(command: Command, sandbox: Sandbox, confinement: Confinement): Command {
   const argv = [process.execPath, "--input-type=commonjs", "--eval", LAUNCHER];
   return sandbox.confine({ ...command, argv }, confinement);
 }
 
-export async function startLauncher(command: Command, scratch: string): Promise<Launcher> {
+async function startLauncher(command: Command, scratch: string): Promise<Launcher> {
   const pipe = process.platform === "linux" ? await createPipe(scratch) : undefined;
   // The program's variables, LD_PRELOAD or NODE_OPTIONS among them, reach neither the sandbox nor the launcher.
   const child = startChild({ ...command, env: {}, errorOutput: pipe?.writeEnd });

@@ -5,10 +5,12 @@ import { realPath } from "../base/paths.ts";
 import type { Command } from "../base/process/child.ts";
 import { outputOf } from "../base/process/output.ts";
 import { accessRules } from "./access-rules.ts";
-import { confineWithBubblewrap } from "./bubblewrap.ts";
+import { confineWithBubblewrap, loopbackCommand } from "./bubblewrap.ts";
 import { nearestRule, outerFirst, type AccessRule, type Confinement } from "./confinement.ts";
 import type { NoEnvironment } from "./environment.ts";
 import { withPrivateFolders, type Mount } from "./mounts.ts";
+import { holdNamespaces, nsenterProgram, START_ATTEMPTS, type Namespaces } from "./namespaces.ts";
+import { installRemedy, namespaceRemedy } from "./remedy.ts";
 import { confineWithSeatbelt } from "./seatbelt.ts";
 import type { SandboxSettings } from "./settings.ts";
 
@@ -21,13 +23,17 @@ export interface Sandbox {
   kind: "bubblewrap" | "seatbelt" | "unconfined";
   confine(command: Command, confinement: Confinement): Command;
   hides(path: string, confinement: Confinement, env: Command["env"]): boolean;
+  /** Whether a program inside can start a sandbox of its own. */
+  canNest(): Promise<boolean>;
+  /** Linux only: makes a loopback that several programs can share. */
+  holdLoopback?(): Promise<Namespaces>;
 }
 
 interface Platform {
   kind: Sandbox["kind"];
   program: string;
-  install: string;
-  repair: string;
+  install(): string;
+  repair(): string;
   confine: typeof confineWithBubblewrap;
   view(rules: readonly AccessRule[]): Mount[];
 }
@@ -36,29 +42,27 @@ const PLATFORMS: Partial<Record<NodeJS.Platform, Platform>> = {
   linux: {
     kind: "bubblewrap",
     program: "bwrap",
-    install: "Install bubblewrap, for example with `apt install bubblewrap`.",
-    repair:
-      "Allow bwrap to create user namespaces: Ubuntu 24.04 and later need an AppArmor profile for it, and a container needs the right to nest them. See docs/reference/sandbox.md.",
+    install: () => installRemedy("bubblewrap"),
+    repair: namespaceRemedy,
     confine: confineWithBubblewrap,
     view: withPrivateFolders,
   },
   darwin: {
     kind: "seatbelt",
     program: "/usr/bin/sandbox-exec",
-    install: "Use a version of macOS that has sandbox-exec.",
-    repair: "Start Patchgate outside any other sandbox: macOS does not nest them.",
+    install: () => "Use a version of macOS that has sandbox-exec.",
+    repair: () => "Start Patchgate outside any other sandbox: macOS does not nest them.",
     confine: confineWithSeatbelt,
     view: outerFirst,
   },
 };
 
-const UNCONFINED: Sandbox = { kind: "unconfined", confine: (command) => command, hides: () => false };
-
-/**
- * How often a sandbox is tried. Bubblewrap fails if a mount goes away while it starts, as happens whenever a container
- * on the machine ends.
- */
-export const START_ATTEMPTS = 4;
+const UNCONFINED: Sandbox = {
+  kind: "unconfined",
+  confine: (command) => command,
+  hides: () => false,
+  canNest: async () => true,
+};
 
 const platform = PLATFORMS[process.platform];
 const PROBE_TIMEOUT_MS = 20_000;
@@ -71,18 +75,15 @@ export function sandboxStatus(): Promise<SandboxStatus> {
   return (status ??= probe());
 }
 
-/** Applies `auto`, `required` and `off`. `required` here is the caller's own demand, which `off` does not lift. */
-export async function chooseSandbox(
-  settings: SandboxSettings,
-  required = false,
-): Promise<Sandbox | NoEnvironment> {
-  const found: SandboxStatus =
-    settings.sandbox === "off"
-      ? { available: false, reason: '`sandbox` is "off"', fix: 'Set `sandbox` to "auto".' }
-      : await sandboxStatus();
-  if (!found.available && (required || settings.sandbox === "required")) {
-    return { reason: found.reason, fix: found.fix };
-  }
+const OTHER_WAYS =
+  'Or the owner can set `container` in the configuration, or `"sandbox": "off"` to run a model\'s code with all their rights.';
+
+/** The one rule for every program: it runs unconfined only where the owner has written `off` or `auto`. */
+export async function chooseSandbox(settings: SandboxSettings): Promise<Sandbox | NoEnvironment> {
+  if (settings.sandbox === "off") return UNCONFINED;
+  const found = await sandboxStatus();
+  if (!found.available && settings.sandbox !== "auto")
+    return { reason: found.reason, fix: `${found.fix} ${OTHER_WAYS}` };
   if (!found.available || platform === undefined) return UNCONFINED;
   const tempMb = settings.sandbox_allow?.temp_mb ?? Math.max(1024, Math.floor(totalmem() / MIB / 8));
   const tempBytes = found.boundsTemp ? tempMb * MIB : undefined;
@@ -92,6 +93,10 @@ export async function chooseSandbox(
       const rules = accessRules(confinement, settings, command.env);
       return platform.confine(found.program, command, rules, { ...confinement, tempBytes });
     },
+    ...(platform.kind === "bubblewrap" && {
+      holdLoopback: () => holdNamespaces(loopbackCommand(found.program)),
+    }),
+    canNest: async () => platform.kind === "bubblewrap" && nests(found.program),
     hides(path, confinement, env) {
       const view = platform.view(accessRules(confinement, settings, env));
       const access = nearestRule(view, realPath(path))?.access;
@@ -104,24 +109,39 @@ export function sandboxProgram(): string | null {
   return platform === undefined ? null : which.sync(platform.program, { nothrow: true });
 }
 
+/** Ubuntu's AppArmor profile for bubblewrap forbids it. */
+function nests(bwrap: string): Promise<boolean> {
+  const inner = [bwrap, "--unshare-all", "--ro-bind", "/", "/", "/bin/sh", "-c", ":"];
+  const { argv } = confineWithBubblewrap(bwrap, { argv: inner, cwd: "/", env: {} }, [], {
+    network: "loopback",
+  });
+  return outputOf(bwrap, argv.slice(1), { timeout: PROBE_TIMEOUT_MS }).then(
+    () => true,
+    () => false,
+  );
+}
+
 async function probe(): Promise<SandboxStatus> {
   if (platform === undefined) {
     return {
       available: false,
       reason: `there is no sandbox for ${process.platform}`,
-      fix: "Set `container`, to run steps and commands through Docker or Podman, or run Patchgate in WSL 2.",
+      fix: "Run Patchgate in WSL 2.",
     };
   }
   const program = sandboxProgram();
   if (program === null) {
-    return { available: false, reason: `${platform.program} was not found`, fix: platform.install };
+    return { available: false, reason: `${platform.program} was not found`, fix: platform.install() };
+  }
+  if (platform.kind === "bubblewrap" && nsenterProgram() === undefined) {
+    return { available: false, reason: "nsenter was not found", fix: installRemedy("util-linux") };
   }
   const deadline = performance.now() + PROBE_TIMEOUT_MS;
   let cause = "";
-  // Ubuntu 22.04's bubblewrap does not know `--size` and a setuid one refuses it, and they are far better than none.
+  // Ubuntu 22.04's bubblewrap does not know `--size`, and is far better than none.
   for (const tempBytes of [MIB, undefined]) {
     const trial = { argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {} };
-    const { argv } = platform.confine(program, trial, [], { network: false, tempBytes });
+    const { argv } = platform.confine(program, trial, [], { network: "loopback", tempBytes });
     for (let attempt = 1; attempt <= START_ATTEMPTS && performance.now() < deadline; attempt++) {
       try {
         await outputOf(program, argv.slice(1), { timeout: PROBE_TIMEOUT_MS });
@@ -135,6 +155,6 @@ async function probe(): Promise<SandboxStatus> {
   return {
     available: false,
     reason: `${platform.program} cannot start a sandbox (${cause})`,
-    fix: platform.repair,
+    fix: platform.repair(),
   };
 }

@@ -32,7 +32,7 @@ export const sandboxShape = {
     .enum(["auto", "required", "off"])
     .optional()
     .describe(
-      "auto (default): use the OS sandbox if it works. required: run nothing without it. off: never use it.",
+      "required (default): run nothing without the OS sandbox. auto: run unconfined where it does not work. off: never use it.",
     ),
   container: containerSchema
     .optional()
@@ -40,12 +40,37 @@ export const sandboxShape = {
   close_home: z
     .boolean()
     .optional()
-    .describe("Hide your home from sandboxed steps and jobs, but for toolchains and `sandbox_allow`."),
+    .describe(
+      "With false, sandboxed programs can read your home and other folders, but for the usual credentials.",
+    ),
   sandbox_allow: z
     .strictObject({
       read: z.array(path).optional().describe("Hidden files, folders and sockets to make readable."),
       write: z.array(path).optional().describe("Further files and folders to make writable."),
-      network: z.boolean().optional().describe("Give validation steps and jobs the network too."),
+      network: z
+        .boolean()
+        .optional()
+        .describe("Give every step and command the whole network, your loopback included."),
+      hosts: z
+        .array(
+          z
+            .string()
+            .regex(
+              /^(\*\.)?[\w.-]+(:\d+)?$/,
+              'must be a host such as "example.com", "*.example.com" or "example.com:8443", with no scheme or path',
+            ),
+        )
+        .optional()
+        .describe("More hosts that preparation and `network` commands may reach."),
+      ports: z
+        .array(
+          z
+            .int()
+            .min(1024, "must be 1024 or more, since the sandbox cannot listen on a lower one")
+            .max(65_535),
+        )
+        .optional()
+        .describe("Ports of your loopback that steps and commands may reach, such as a database's."),
       temp_mb: z
         .int()
         .min(1)
@@ -60,7 +85,12 @@ export const sandboxShape = {
         .describe("Further variables: NAME or PREFIX_* passes yours on, NAME=value sets one."),
     })
     .optional()
-    .describe("Widens what steps, jobs and agents can reach."),
+    .describe("Widens what steps, commands and agents can reach."),
 };
 
 export type SandboxSettings = z.infer<z.ZodObject<typeof sandboxShape>>;
+
+/** Whether every program has the network. In a container, only one that asks for it does. */
+export function hasWholeNetwork({ container, sandbox_allow }: SandboxSettings): boolean {
+  return !container && sandbox_allow?.network === true;
+}

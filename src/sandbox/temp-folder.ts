@@ -31,8 +31,12 @@ export async function createTempFolder(own: string, sandbox: Sandbox["kind"]): P
   symlinkSync(mkdtempSync(join(own, "temp-")), join(folder, "run"));
   const path = join(folder, "t");
   mkdirSync(path);
-  // The module caches of Apple's compilers are otherwise shared with the user's own builds.
-  const caches = { CLANG_MODULE_CACHE_PATH: join(path, "modules"), SWIFTPM_MODULECACHE_OVERRIDE: path };
+  // The caches of Apple's compilers, and of the shims that start its git, cc and make, are otherwise shared with the user's own builds.
+  const caches = {
+    CLANG_MODULE_CACHE_PATH: join(path, "modules"),
+    SWIFTPM_MODULECACHE_OVERRIDE: path,
+    xcrun_db: join(path, "xcrun_db"),
+  };
   return {
     path,
     variables: { TMPDIR: path, ...(process.platform === "darwin" && caches) },

@@ -8,16 +8,16 @@ import { entriesOf, inspectTarget } from "./inspect.ts";
 export const TOOLCHAINS_IN_HOME = [
   // Version managers
   ".nvm .volta .fnm .local/share/fnm .nodenv .pyenv .rbenv .rvm .rustup .sdkman .jenv .goenv .ghcup .opam .elan",
-  ".asdf .tool-versions .local/share/mise .config/mise .local/share/uv/python .local/share/uv/tools",
+  ".asdf .tool-versions .local/share/mise .local/share/uv/python .local/share/uv/tools",
   // Installed programs and their settings
-  ".local/bin .local/lib .cargo/bin .cargo/config.toml .config/go/env .config/uv .jdks .m2/toolchains.xml",
+  ".local/bin .local/lib .cargo/bin .config/uv/.python-version .jdks .m2/toolchains.xml",
   // The browsers of test tools
   ".cache/ms-playwright .cache/Cypress .cache/puppeteer",
   // The same on macOS
   "Library/Python Library/Java/JavaVirtualMachines Library/Caches/ms-playwright Library/Caches/Cypress",
 ]
   .flatMap((line) => line.split(" "))
-  .concat("Library/Application Support/fnm", "Library/Application Support/go/env");
+  .concat("Library/Application Support/fnm");
 
 /** Variables that say where a toolchain is installed. */
 export const TOOLCHAIN_VARIABLES = [
@@ -25,6 +25,9 @@ export const TOOLCHAIN_VARIABLES = [
   "JAVA_HOME ANDROID_HOME DOTNET_ROOT SDKMAN_DIR DEVELOPER_DIR SDKROOT PLAYWRIGHT_BROWSERS_PATH CC CXX",
   "PKG_CONFIG_PATH LD_LIBRARY_PATH",
 ].flatMap((line) => line.split(" "));
+
+/** Often links into a folder that is hidden: the resolver's configuration, and the whole system on NixOS and Guix. */
+export const SYSTEM_PATHS = ["/etc/resolv.conf", "/etc/hosts", "/run/current-system", "/run/opengl-driver"];
 
 const CERTIFICATE_VARIABLE = /CERT|CA_?(?:BUNDLE|INFO|FILE)/i;
 

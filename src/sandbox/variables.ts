@@ -4,11 +4,18 @@ import { contains, realPath } from "../base/paths.ts";
 import type { SandboxSettings } from "./settings.ts";
 import { TOOLCHAIN_VARIABLES } from "./toolchains.ts";
 
+export const PROXY_VARIABLE = /^(npm_config_|yarn_)?(https?_|all_|no_?)?proxy$/i;
+
+export const MIRROR_VARIABLES = [
+  "NPM_CONFIG_REGISTRY PNPM_CONFIG_REGISTRY YARN_NPM_REGISTRY_SERVER BUN_CONFIG_REGISTRY COREPACK_NPM_REGISTRY",
+  "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX UV_DEFAULT_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL GOPROXY GOSUMDB",
+].flatMap((line) => line.split(" "));
+
 /** Proxies and mirrors. They name no file, and so hold in a container too. */
 const ADDRESSES = [
-  "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NPM_CONFIG_REGISTRY NPM_CONFIG_PROXY NPM_CONFIG_HTTPS_PROXY",
-  "COREPACK_NPM_REGISTRY COREPACK_INTEGRITY_KEYS PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST",
-  "UV_DEFAULT_INDEX UV_INDEX_URL GOPROXY GOSUMDB GONOSUMDB GOPRIVATE",
+  "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NPM_CONFIG_PROXY NPM_CONFIG_HTTPS_PROXY",
+  ...MIRROR_VARIABLES,
+  "COREPACK_INTEGRITY_KEYS PIP_TRUSTED_HOST GONOSUMDB GONOPROXY GOPRIVATE",
 ].flatMap((line) => line.split(" "));
 
 /** A final `*` matches any ending. Case is ignored, as in `https_proxy` and Windows' `Path`. */
@@ -55,19 +62,34 @@ function pick(
   checkout: string,
 ): Record<string, string> {
   const added = settings.sandbox_allow?.env ?? [];
-  const patterns = [...allowed, ...added].map((pattern) => pattern.toUpperCase());
+  const isIn = (patterns: readonly string[], name: string): boolean =>
+    patterns.some((pattern) => matches(pattern.toUpperCase(), name));
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(process.env)) {
     const upper = name.toUpperCase();
-    if (value === undefined || !patterns.some((pattern) => matches(pattern, upper))) continue;
+    if (value === undefined || !(isIn(allowed, upper) || isIn(added, upper))) continue;
     if (upper === "PATH") env["PATH"] = pathOutside(checkout, value);
-    else env[name] = value;
+    else
+      env[name] = MIRROR_VARIABLES.includes(upper) && !isIn(added, upper) ? withoutUrlLogins(value) : value;
   }
   for (const entry of added) {
     const equals = entry.indexOf("=");
     if (equals > 0) env[entry.slice(0, equals)] = entry.slice(equals + 1);
   }
   return env;
+}
+
+export function withoutUrlLogins(text: string): string {
+  return text.replace(/(?<=:\/\/)[^\s/]+@/g, "");
+}
+
+/** Adds options for every JVM, which announces them on its standard error. Those that `env` has already win. */
+export function withJvmOptions(
+  env: Record<string, string>,
+  options: readonly string[],
+): Record<string, string> {
+  if (options.length === 0) return env;
+  return { ...env, JAVA_TOOL_OPTIONS: [...options, env["JAVA_TOOL_OPTIONS"] ?? ""].join(" ").trim() };
 }
 
 function matches(pattern: string, name: string): boolean {

@@ -1,5 +1,10 @@
+import { existsSync, readFileSync } from "node:fs";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { contains, realPath } from "../base/paths.ts";
+import { slotsFolder } from "../worktree/pool/slots.ts";
 import type { Confinement } from "./confinement.ts";
 import type { Surroundings } from "./environment.ts";
+import { entriesOf } from "./inspect.ts";
 
 /**
  * What a step, a command or an agent in a worktree may reach, before it is given folders of its own.
@@ -12,12 +17,32 @@ export function worktreeConfinement({
   repository,
   stateDir,
   hiddenPaths,
-  closed,
 }: Surroundings): Required<Pick<Confinement, "writable" | "readOnly" | "hidden" | "standIns">> {
+  const { root, commonDir } = repository;
+  const checkouts = [root, ...otherCheckouts(commonDir), ...projectsBeside(root)];
   return {
     writable: [worktree.path],
-    readOnly: closed ? [] : worktree.readOnlyPaths,
-    hidden: [stateDir, repository.root, repository.commonDir, ...hiddenPaths],
-    standIns: [{ path: repository.root, source: worktree.path }],
+    readOnly: worktree.readOnlyPaths,
+    hidden: [stateDir, slotsFolder(stateDir), commonDir, ...checkouts, ...hiddenPaths],
+    standIns: [{ path: root, source: worktree.path }],
   };
+}
+
+/** The repository's main checkout and its linked ones. */
+function otherCheckouts(commonDir: string): string[] {
+  const linked = entriesOf(join(commonDir, "worktrees"))
+    .map(({ name }) => join(commonDir, "worktrees", name, "gitdir"))
+    .filter((file) => existsSync(file))
+    .map((file) => resolve(dirname(file), readFileSync(file, "utf8").trim()));
+  return [commonDir, ...linked].filter((path) => basename(path) === ".git").map((path) => dirname(path));
+}
+
+/** A closed home does not cover a folder of the system, such as /opt. Homebrew and nvm are repositories too. */
+function projectsBeside(root: string): string[] {
+  const parent = dirname(root);
+  if (!/^\/(opt|usr|var)(\/|$)/.test(parent)) return [];
+  const onPath = (process.env["PATH"] ?? "").split(delimiter).map((folder) => realPath(resolve(folder)));
+  return entriesOf(parent)
+    .map(({ name }) => join(parent, name))
+    .filter((path) => existsSync(join(path, ".git")) && !onPath.some((folder) => contains(path, folder)));
 }

@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { debug } from "../base/debug.ts";
 import { toErrorBody } from "../base/errors.ts";
 import { forOwner, wordHint } from "../base/next-step.ts";
-import type { Program } from "../sandbox/environment.ts";
+import type { NoEnvironment, Program } from "../sandbox/environment.ts";
 import { EnvironmentFailure } from "../sandbox/failure.ts";
 import { WorktreeUnavailable } from "../worktree/unavailable.ts";
+import { adviceOn, type Circumstances } from "./advice.ts";
 import type { Step } from "../base/schemas/profile.ts";
 import { incomplete, type Outcome, type Reason } from "../base/schemas/report.ts";
 
@@ -14,22 +15,9 @@ export type StepEnd =
   | { kind: "aborted" }
   | { kind: "unstoppable" };
 
-interface Circumstances {
-  tail: string;
-  sandboxed: boolean;
-  inContainer?: boolean;
-  network: boolean;
-  hides: (path: string) => boolean;
-}
-
 const UNCOVER = "The owner can list it in `sandbox_allow.read`.";
 
-const NO_NETWORK =
-  /\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH)\b|network is unreachable|name resolution|could(?: not|n't) resolve/i;
-const READ_ONLY = /\bEROFS\b|read-only file system/i;
-const NO_SPACE = /\bENOSPC\b|no space left on device|disk quota exceeded/i;
 const NOT_FOUND = /\bENOENT\b|no such file|not found|can(?:not|'t) (?:find|open)/i;
-const NO_LOGIN = /\bE40[13]\b|ENEEDAUTH|401 (?:Unauthorized|Client Error)|Permission denied \(publickey/i;
 
 /** The verdict on one step. Only an exit code gives PASS or FAIL; the output can add advice, or cast doubt on a FAIL. */
 export function explainEnd(step: Step, end: StepEnd, circumstances: Circumstances): Outcome {
@@ -78,6 +66,10 @@ export const ABORTED = incomplete(
   "The run was stopped before it finished. Start it again for a verdict.",
 );
 
+export function noSandbox({ reason, fix }: NoEnvironment): Outcome {
+  return incomplete("sandbox_required", `Nothing runs without a sandbox, and ${reason}. ${fix}`);
+}
+
 /** The outcome of a run that an error ended. `reason` is for an error that brings none of its own. */
 export function brokeDown(reason: Reason, error: unknown, signal: AbortSignal): Outcome {
   if (signal.aborted) return ABORTED;
@@ -91,9 +83,15 @@ export function brokeDown(reason: Reason, error: unknown, signal: AbortSignal): 
 function explainFailure(step: Step, code: number, circumstances: Circumstances): Outcome {
   const subject = `Step ${JSON.stringify(step.name)}`;
   const hidden = hiddenArgument(step, circumstances);
-  return hidden === undefined
-    ? { status: "FAIL", detail: `${subject} exited with ${code}.${adviceOn(circumstances)}` }
-    : incomplete("spawn_error", `${subject} could not find ${hidden}, which the sandbox hides. ${UNCOVER}`);
+  if (hidden !== undefined)
+    return incomplete(
+      "spawn_error",
+      `${subject} could not find ${hidden}, which the sandbox hides. ${UNCOVER}`,
+    );
+  const detail = [`${subject} exited with ${code}.`, ...adviceOn(circumstances)].join(" ");
+  return circumstances.blocked.length > 0
+    ? incomplete("download_failed", detail)
+    : { status: "FAIL", detail };
 }
 
 /** A path in the step's arguments that exists, although the step says that it does not. */
@@ -123,35 +121,7 @@ function whyNotStarted(
     return `${name}, or the interpreter in its first line, is not in the container. Add it to the image, or install it in a preparation step.`;
   }
   const inTemp = sandboxed
-    ? ` If it lies below /tmp or /run, in your checkout or in a closed home, the sandbox hides it. ${UNCOVER}`
+    ? ` If it lies outside the system and the folders on PATH, the sandbox hides it. ${UNCOVER}`
     : "";
   return `${name}, or the interpreter in its first line, was not found. Install it in a preparation step, give its full path, or put it on the PATH that Patchgate starts with.${inTemp}`;
-}
-
-function adviceOn({ tail, sandboxed, inContainer, network }: Circumstances): string {
-  if (inContainer && network && NO_LOGIN.test(tail)) {
-    return " Steps do not get your logins; the owner can pass a token with `sandbox_allow.env`.";
-  }
-  if (inContainer && !network && NO_NETWORK.test(tail)) {
-    return " It seems to need the network, which a container has only in preparation and in a command with `network`.";
-  }
-  if (inContainer && READ_ONLY.test(tail)) {
-    return " It seems to write into the image, which is read-only. Install into the worktree or HOME, or add to the image.";
-  }
-  if (network && NO_LOGIN.test(tail)) {
-    return " Steps do not get your logins; the owner can pass one with `sandbox_allow.read` or `sandbox_allow.env`.";
-  }
-  if (sandboxed && !network && NO_NETWORK.test(tail)) {
-    return " It seems to need the network: download in a preparation step, or have the owner set `sandbox_allow.network`.";
-  }
-  if (sandboxed && NO_SPACE.test(tail)) {
-    return " The disk is full, or a temp folder, which the owner can enlarge with `sandbox_allow.temp_mb`. Then validate with `rerun`.";
-  }
-  if (NO_SPACE.test(tail) || NO_NETWORK.test(tail)) {
-    return " The disk or the network seems to be at fault. Once that is fixed, validate with `rerun`.";
-  }
-  if (sandboxed && READ_ONLY.test(tail)) {
-    return " It seems to write outside its worktree, which the owner can permit with `sandbox_allow.write`.";
-  }
-  return "";
 }

@@ -1,3 +1,5 @@
+import { nameSome } from "../base/page.ts";
+import { changedFacts } from "./inputs/facts.ts";
 import { describeInputs, INPUTS, type InputName, type Setting } from "./inputs/inputs.ts";
 import { type Profile, profileDigest } from "../base/schemas/profile.ts";
 
@@ -25,13 +27,26 @@ export function withSubject(key: string, subject: string): string {
   return subject + key.slice(key.indexOf(":"));
 }
 
-/** The inputs in which two keys differ. Undefined if `earlier` is of a version that described others. */
-export function changedInputs(earlier: string, key: string): InputName[] | undefined {
+/**
+ * What differs between two keys, in words. A terminal never inherits quite the same variables as the server, so those
+ * count only `withInherited`.
+ */
+export function changedInputs(
+  stateDir: string,
+  earlier: string,
+  key: string,
+  withInherited: boolean,
+): string[] {
   const [before = [], now = []] = [earlier, key].map((each) =>
     each.slice(each.lastIndexOf(":") + 1).split("."),
   );
-  if (before.length !== now.length) return undefined;
-  const changed = NAMES.filter((_, index) => before[index] !== now[index]);
+  if (before.length !== now.length) return ["the version of Patchgate"];
+  const differs = (name: InputName): boolean => before[NAMES.indexOf(name)] !== now[NAMES.indexOf(name)];
   // Under another PATH, its programs differ as a matter of course.
-  return changed.filter((name) => name !== "path" || !changed.includes("inherited"));
+  const ignored = differs("inherited") ? ["path", ...(withInherited ? [] : ["inherited"])] : [];
+  return NAMES.flatMap((name, index) =>
+    differs(name) && !ignored.includes(name)
+      ? [nameSome(changedFacts(stateDir, before[index] ?? "", now[index] ?? "")) || INPUTS[name]]
+      : [],
+  );
 }

@@ -48,7 +48,11 @@ export async function acquireFor(
   if (!profile?.cache || profile.preparation.length === 0 || commit === null || readsCheckout) {
     return { worktree: await acquireWorktree(request) };
   }
-  const spec = specOf(profile, describeInputs(stateDir, setting, profile.preparation));
+  // A preparation that reads the repository through git is never cached, so no tag matters to one that is.
+  const spec = specOf(profile, {
+    ...describeInputs(stateDir, setting, profile.preparation),
+    tags: undefined,
+  });
   if (setting.container) {
     const worktree = await acquireWorktree(request);
     return { worktree, cacheRules: cacheRules(worktree, commit, spec) };

@@ -1,14 +1,15 @@
 import { messageOf } from "../base/errors.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import { chooseEnvironment } from "../sandbox/choose.ts";
-import type { Environment, NoEnvironment } from "../sandbox/environment.ts";
+import type { Environment } from "../sandbox/environment.ts";
 import type { ProcessId } from "../base/process/identity.ts";
 import { openLog, type Log } from "../base/process/log.ts";
-import type { SandboxSettings } from "../sandbox/settings.ts";
+import { hasWholeNetwork, type SandboxSettings } from "../sandbox/settings.ts";
 import { redact, secretValues } from "../base/secrets/scan.ts";
 import type { WorktreeSettings } from "../worktree/settings.ts";
-import { brokeDown } from "./explain.ts";
+import { brokeDown, noSandbox } from "./explain.ts";
 import { checkoutMention } from "./own-tree.ts";
+import { withUnchecked } from "./unchecked.ts";
 import { acquireFor, type WorktreeWithCache } from "./preparation.ts";
 import type { Profile } from "../base/schemas/profile.ts";
 import { fitSteps, incomplete, type Outcome, type Report } from "../base/schemas/report.ts";
@@ -19,8 +20,6 @@ export interface RunRequest {
   commit: string;
   profile: Profile;
   sandbox: SandboxSettings;
-  /** True for a profile that was set from chat on a read-only workspace. */
-  sandboxRequired: boolean;
   worktrees: WorktreeSettings;
   /** Trusts neither the cache nor a recycled worktree. */
   fresh?: boolean;
@@ -55,11 +54,8 @@ async function runLogged(request: RunRequest, findings: Findings): Promise<Outco
   const checkout = request.store.repository.root;
   let log: Log | undefined;
   try {
-    const environment = await chooseEnvironment(request.sandbox, {
-      checkout,
-      required: request.sandboxRequired,
-    });
-    if ("reason" in environment) return refusal(environment, request);
+    const environment = await chooseEnvironment(request.sandbox, checkout);
+    if ("reason" in environment) return noSandbox(environment);
     log = openLog(request.logFile, secretValues(environment.variables));
     const mention = checkoutMention(request.profile, checkout, request.sandbox);
     // Only Linux's sandbox can show the proposal at the checkout's path.
@@ -105,10 +101,11 @@ async function runInWorktree(
       repository: store.repository,
       copy,
     });
-    const network = !instance.inContainer && (sandbox.sandbox_allow?.network ?? false);
+    const network = hasWholeNetwork(sandbox);
     const { sandboxed } = means.findings;
     const cache = provided.cache ?? instance.cache;
     ending = await runSequence({ ...request, ...means, worktree, cache, instance, sandboxed, network });
+    ending = await withUnchecked(ending, worktree);
   } catch (error) {
     ending = brokeDown("infrastructure_failed", error, request.signal);
   }
@@ -123,14 +120,4 @@ async function runInWorktree(
       `The steps gave ${outcome.reason ?? outcome.status}, but the worktree was not cleaned up: ${messageOf(error)}. Run \`patchgate gc\`, then validate again.`,
     );
   }
-}
-
-function refusal({ reason, fix }: NoEnvironment, request: RunRequest): Outcome {
-  const demand = request.sandboxRequired
-    ? "On a read-only workspace, a profile set from chat runs only in the OS sandbox"
-    : '`sandbox` is "required"';
-  const alternative = request.sandboxRequired
-    ? " Or the owner can put the profile in the configuration."
-    : "";
-  return incomplete("sandbox_required", `${demand}, but ${reason}. ${fix}${alternative}`);
 }

@@ -2,6 +2,7 @@ import { pollUntil } from "../base/poll.ts";
 import type { Instance, Program } from "../sandbox/environment.ts";
 import type { ProcessId } from "../base/process/identity.ts";
 import type { Log } from "../base/process/log.ts";
+import type { Worktree } from "../worktree/worktree.ts";
 import { explainEnd, type StepEnd } from "./explain.ts";
 import type { FailureReader } from "./failures/reader.ts";
 import type { Step } from "../base/schemas/profile.ts";
@@ -12,6 +13,7 @@ export interface StepContext {
   sandboxed: boolean;
   network: boolean;
   wantsNewFiles?: boolean;
+  worktree: Pick<Worktree, "withheld">;
   log: Log;
   signal: AbortSignal;
   onChild: (id: ProcessId) => void;
@@ -68,6 +70,8 @@ export async function runStep(
     inContainer: instance.inContainer,
     network,
     hides,
+    blocked: [...(program.blocked ?? [])],
+    withheld: context.worktree.withheld,
   });
   const lineEnd = tail === "" || tail.endsWith("\n") ? "" : "\n";
   await log.write(`${lineEnd}<== ${step.name}: ${outcome.reason ?? outcome.status} after ${duration} ms\n`);

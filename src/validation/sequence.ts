@@ -20,7 +20,7 @@ export type Findings = Pick<
   "failures" | "failures_omitted" | "steps" | "sandboxed" | "preparation_cache" | "not_cached"
 >;
 
-export interface SequenceContext extends StepContext, WorktreeWithCache {
+export interface SequenceContext extends Omit<StepContext, "worktree">, WorktreeWithCache {
   store: PrivateStore;
   commit: string;
   profile: Profile;

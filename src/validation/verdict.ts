@@ -8,7 +8,6 @@ import type { Context } from "../workspaces/context.ts";
 import { currentProfile } from "../workspaces/profiles.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { baseCheckSchema, checkBase } from "./base-check.ts";
-import { INPUTS } from "./inputs/inputs.ts";
 import { changedInputs, keyPrefix, validationKey } from "./key.ts";
 import { reportSchema } from "../base/schemas/report.ts";
 import { reportOf, validationsByKey, type JudgedRun, type Validations } from "./stored.ts";
@@ -53,28 +52,31 @@ export function validationsOf(
   const now = validationKey(db.stateDir, workspace, tree, profile);
   const key = stored.includes(now)
     ? now
-    : (stored.find((one) => !whyOutdated(workspace, one, now)) ?? stored[0]);
+    : (stored.find((one) => !whyOutdated(db.stateDir, workspace, one, now)) ?? stored[0]);
   const { current, latest } = required(
     validationsByKey(db, workspace.root, key ?? now),
     "A stored key's runs",
   );
-  return { current: judge(workspace, current, now), latest: judge(workspace, latest, now) };
+  return {
+    current: judge(workspace, current, now, db.stateDir),
+    latest: judge(workspace, latest, now, db.stateDir),
+  };
 }
 
 /** `now` is the key that a run would get at present. */
-export function judge(workspace: Workspace, run: Run, now: string): JudgedRun {
+export function judge(workspace: Workspace, run: Run, now: string, stateDir = ""): JudgedRun {
   const isDecisive = ["PASS", "FAIL"].includes(verdictOf(run));
-  return { ...run, outdated: isDecisive ? whyOutdated(workspace, run.key ?? "", now) : undefined };
+  return { ...run, outdated: isDecisive ? whyOutdated(stateDir, workspace, run.key ?? "", now) : undefined };
 }
 
-/**
- * A terminal never inherits quite the same variables as the server, and should still show the server's verdict. So
- * inherited variables count only where APPLY requires a PASS.
- */
-function whyOutdated({ require_pass }: Workspace, key: string, now: string): string[] | undefined {
-  const changed = changedInputs(key, now)
-    ?.filter((name) => name !== "inherited" || require_pass)
-    .map((name) => INPUTS[name]) ?? ["the version of Patchgate"];
+/** A terminal should show the server's verdict, so inherited variables count only where APPLY requires a PASS. */
+function whyOutdated(
+  stateDir: string,
+  { require_pass = false }: Workspace,
+  key: string,
+  now: string,
+): string[] | undefined {
+  const changed = changedInputs(stateDir, key, now, require_pass);
   return changed.length > 0 ? changed : undefined;
 }
 

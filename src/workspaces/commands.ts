@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { PatchgateError } from "../base/errors.ts";
 import { likelyName } from "../base/issues.ts";
+import { hasWholeNetwork } from "../sandbox/settings.ts";
 import { PATHS_PLACEHOLDER } from "./config-schema.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -18,7 +19,7 @@ interface NamedCommand {
 }
 
 export function namedCommand(workspace: Workspace, name: string): NamedCommand {
-  const { commands = {}, sandbox_allow, container } = workspace;
+  const { commands = {} } = workspace;
   const written = Object.hasOwn(commands, name) ? commands[name] : undefined;
   if (written === undefined) throw unknownCommand(workspace, name);
   const { argv, paths_as, network, prepare } = Array.isArray(written) ? { argv: written } : written;
@@ -27,8 +28,7 @@ export function namedCommand(workspace: Workspace, name: string): NamedCommand {
     argv,
     takesPaths: argv.includes(PATHS_PLACEHOLDER),
     pathsAs: paths_as,
-    // In a container, only a command that asks for the network gets it.
-    network: network ?? (container ? false : (sandbox_allow?.network ?? false)),
+    network: network ?? hasWholeNetwork(workspace),
     prepare: prepare ?? true,
   };
 }
@@ -55,14 +55,6 @@ function fillIn(template: string, paths: readonly PathArgument[]): string[] {
     return template.replace(/\{(folder|names?)\}/g, (_, key: string) => values[key] ?? "");
   });
   return [...new Set(words)];
-}
-
-/**
- * Whether a model may choose the argv. Unless the owner has said, it may only where it could already set a
- * profile without a person, and so run what it likes.
- */
-export function hasFreeCommands({ free_commands, validation, approval }: Workspace): boolean {
-  return free_commands ?? (validation === undefined && approval !== "human");
 }
 
 function unknownCommand({ id, commands = {} }: Workspace, name: string): PatchgateError {

@@ -26,7 +26,10 @@ const commandSchema = z.union(
         .regex(/\{(?:folder|names?)\}/, "must hold {folder}, {name} or {names}")
         .optional()
         .describe("For a runner that takes no paths: the argument that each becomes, such as --test={name}."),
-      network: z.boolean().optional().describe("Give it the network. The default is sandbox_allow.network."),
+      network: z
+        .boolean()
+        .optional()
+        .describe("Let it reach the package registries. The default is sandbox_allow.network."),
       prepare: z.boolean().optional().describe("With false, the profile's preparation does not run first."),
     }),
   ],
@@ -65,12 +68,7 @@ const policyShape = {
     .optional()
     .describe("The deadline of one APPLY, COMMIT or REVERT, with its filters, hooks and signing."),
   commands: z.record(text, commandSchema).optional().describe("Commands that a model may run by name."),
-  free_commands: z
-    .boolean()
-    .optional()
-    .describe(
-      "A model may run any program, confined. The default is true only with neither `validation` nor human approval.",
-    ),
+  free_commands: z.boolean().optional().describe("With false, a model may run only the named commands."),
   job_timeout_seconds: z
     .int()
     .min(1)

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { messageOf } from "../base/errors.ts";
 import { openRepository } from "../base/git/repository.ts";
 import type { Database } from "../base/db/database.ts";
-import { hasFreeCommands, namedCommand } from "./commands.ts";
+import { namedCommand } from "./commands.ts";
 import { currentProfile } from "./profiles.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -47,7 +47,7 @@ export async function describeWorkspace(
     profile: currentProfile(db, workspace)?.source ?? "none",
     commands,
     commands_with_paths: commands?.filter((name) => namedCommand(workspace, name).takesPaths),
-    free_commands: hasFreeCommands(workspace),
+    free_commands: workspace.free_commands ?? true,
     container_image: workspace.container?.image,
   };
 }

@@ -22,16 +22,13 @@ const POLICY_KEYS = policySchema.keyof().options;
 /** The entry's own keys win over the top level's. Protected paths add up. */
 export function resolveWorkspace(config: Config, identity: Identity, entry: PolicyEntry = {}): Workspace {
   const policy: PolicyEntry = Object.fromEntries(POLICY_KEYS.map((key) => [key, entry[key] ?? config[key]]));
-  return {
-    ...policy,
-    ...identity,
-    worktrees: policy.worktrees ?? worktreeSettingsSchema.parse({}),
-    protected_paths: [
-      ...(config.protected_paths ?? []),
-      ...(entry.protected_paths ?? []),
-      ...configPatterns(config, identity.root),
-    ],
-  };
+  const protected_paths = [
+    ...(config.protected_paths ?? []),
+    ...(entry.protected_paths ?? []),
+    ...configPatterns(config, identity.root),
+  ];
+  const worktrees = { ...(policy.worktrees ?? worktreeSettingsSchema.parse({})), protected_paths };
+  return { ...policy, ...identity, worktrees, protected_paths };
 }
 
 /** A configuration file inside the repository is protected, or a patch could widen its own permissions. */

@@ -2,11 +2,11 @@ import { lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parentFolders } from "../base/paths.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
+import { pathRules } from "../patch/path-rules.ts";
 import { backdate } from "./checkout/backdate.ts";
 import { allCheckouts, checkOut, type Checkout, type CheckoutPlan } from "./checkout/checkout.ts";
 import { copyIn } from "./checkout/copy-in.ts";
 import { writeInnerGit } from "./checkout/inner-git.ts";
-import { writeScreenedGit } from "./checkout/screened-git.ts";
 import { inspect } from "./files.ts";
 import type { Slot } from "./pool/slots.ts";
 import { seal, watchClock } from "./seal.ts";
@@ -27,10 +27,11 @@ export interface FileTimes {
   times?: Record<string, number>;
 }
 
-/** The parts of a slot. A run is given `root` and `temp` alone. */
+/** The parts of a slot. A run can write `root` and `temp`, and read `objects`. */
 export interface SlotLayout {
   root: string;
   temp: string;
+  objects: string;
   gitDirs: string;
   seal: string;
 }
@@ -39,6 +40,7 @@ export function layoutOf({ folder }: Slot): SlotLayout {
   return {
     root: join(folder, "tree"),
     temp: join(folder, "tmp"),
+    objects: join(folder, "objects"),
     gitDirs: join(folder, "git"),
     seal: join(folder, "seal"),
   };
@@ -54,35 +56,36 @@ export interface Lease extends SlotLayout {
   names: string[];
   /** What was copied from the user's checkout. */
   copied: string[];
+  /** The protected files that were not copied. */
+  notCopied: string[];
   /** False once a run has removed or replaced the top-level folder. */
   isInPlace(): boolean;
   /** Whether every change since the checkout can still be found. */
   isTraceable(): boolean;
-  /** Each says of a new file whether we put it there, so that it stays out of a snapshot. */
+  /** Each says of a new file whether we put it there, so that it stays out of a captured tree. */
   provided: ((path: string) => boolean)[];
 }
 
 /** Brings the files of a slot that we hold to the commit, seals them, and adds `.git` and the copied files. */
 export async function fillSlot(
   slot: Slot,
-  request: WorktreeRequest & FileTimes & Omit<CheckoutPlan, "root" | "gitDirs">,
+  request: WorktreeRequest & FileTimes & Omit<CheckoutPlan, keyof SlotLayout | "isWithheld">,
 ): Promise<Lease> {
   const { store, settings, commit } = request;
   const layout = layoutOf(slot);
   const { root, temp } = layout;
   mkdirSync(root, { recursive: true });
   mkdirSync(temp, { recursive: true, mode: 0o700 });
-  const plan = { ...request, ...layout };
+  const rules = pathRules({ protectedPaths: settings.protected_paths });
+  const plan = { ...request, ...layout, isWithheld: (path: string) => rules.isWithheld(path) };
   const top = await checkOut(plan, store.repository, commit);
   await backdate(top, request.times ?? {}, request.signal);
   const names = readdirSync(root);
   const isClockSteady = watchClock();
   const isSealed = await seal(layout.seal);
-  for (const checkout of allCheckouts(top)) {
-    const { git, source, screenedCommit } = checkout;
-    await (screenedCommit ? writeScreenedGit(git, source, screenedCommit) : writeInnerGit(checkout));
-  }
-  const copied = new Set(await copyIn(plan));
+  for (const checkout of allCheckouts(top)) await writeInnerGit(checkout);
+  const copies = await copyIn(plan);
+  const copied = new Set(copies.copied);
   const { ino } = lstatSync(root);
   const isInPlace = (): boolean => inspect(root)?.ino === ino && lstatSync(root).isDirectory();
   return {
@@ -93,6 +96,7 @@ export async function fillSlot(
     top,
     names,
     copied: [...copied],
+    notCopied: copies.withheld,
     isInPlace,
     isTraceable: () => isSealed && isClockSteady() && isInPlace(),
     provided: [(path) => [path, ...parentFolders(path)].some((part) => copied.has(part))],

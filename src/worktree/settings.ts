@@ -43,4 +43,7 @@ export const worktreeSettingsSchema = z.strictObject({
     .describe("Follow your sparse checkout, if you have one. If false, every file is checked out."),
 });
 
-export type WorktreeSettings = z.infer<typeof worktreeSettingsSchema>;
+export interface WorktreeSettings extends z.infer<typeof worktreeSettingsSchema> {
+  /** The workspace's own. They and the default ones are in neither a worktree's files nor its git objects. */
+  protected_paths?: readonly string[];
+}

@@ -1,6 +1,6 @@
-import { borrowedPaths } from "./checkout/borrowed-paths.ts";
+import { uncheckedPaths, withheldPaths } from "./checkout/absent.ts";
 import { ignoredPaths, listWorktree, type ListedFile } from "./checkout/listing.ts";
-import { changedPaths, snapshot } from "./checkout/capture.ts";
+import { changedPaths, capture } from "./checkout/capture.ts";
 import type { Lease } from "./lease.ts";
 import { collectWorktrees } from "./pool/collect.ts";
 
@@ -11,8 +11,12 @@ export interface Worktree {
   tempDir: string;
   /** What git inside must be able to read. */
   readOnlyPaths: string[];
+  /** The protected files that it would otherwise hold. */
+  withheld: string[];
+  /** What else of the commit it lacks, because the owner's checkout lacks it too. A folder ends with a slash. */
+  unchecked(): Promise<string[]>;
   /** Writes the files as a tree into the store. Ignored files and those that we provided stay out. */
-  snapshot(): Promise<string>;
+  capture(): Promise<string>;
   /** The tracked files that differ from the commit, with `ignoreModes` in more than the executable bit. */
   changedPaths(options?: { ignoreModes: boolean }): Promise<string[]>;
   /** The files that it was given: the commit's, and those copied from the checkout. */
@@ -39,10 +43,12 @@ export function handOut(lease: Lease, giveBack: (changed?: readonly string[]) =>
   return {
     path: lease.root,
     tempDir: lease.temp,
-    readOnlyPaths: lease.top.record.screened ? [] : borrowedPaths(lease.top),
-    async snapshot() {
+    readOnlyPaths: [lease.objects],
+    withheld: [...withheldPaths(lease.top), ...lease.notCopied],
+    unchecked: () => uncheckedPaths(lease.top),
+    async capture() {
       assertHeld();
-      return snapshot(lease.top, lease.seal, (path) => lease.provided.some((matches) => matches(path)));
+      return capture(lease.top, lease.seal, (path) => lease.provided.some((matches) => matches(path)));
     },
     async changedPaths(options) {
       assertHeld();

@@ -19,14 +19,17 @@ async function withBubblewrap(bwrap) {
   return { ...support, ...(await import("../../src/sandbox/sandbox.ts")), tools };
 }
 
-linuxTest("auto runs without a sandbox that does not work and says so; required refuses", async () => {
+linuxTest("auto runs without a sandbox that does not work and says so; by default nothing runs", async () => {
   const { project, sh } = await withBubblewrap(REFUSING);
   const { run } = await project();
-  expect(await run(sh("true"))).toMatchObject({ status: "PASS", sandboxed: false });
-  for (const demand of [{ sandbox: { sandbox: "required" } }, { sandboxRequired: true }]) {
+  expect(await run(sh("true"), { sandbox: { sandbox: "auto" } })).toMatchObject({
+    status: "PASS",
+    sandboxed: false,
+  });
+  for (const demand of [{ sandbox: { sandbox: "required" } }, {}]) {
     expect(await run(sh("true"), demand)).toMatchObject({
       reason: "sandbox_required",
-      detail: expect.stringMatching(/No permissions.*user namespaces/),
+      detail: expect.stringMatching(/No permissions.*user namespaces.*"sandbox": "off"/),
       steps: [],
     });
   }

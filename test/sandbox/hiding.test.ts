@@ -1,7 +1,7 @@
 import { existsSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { environmentIdentity } from "../../src/sandbox/identity.ts";
+import { environmentFacts } from "../../src/sandbox/identity.ts";
 import { sandboxTest } from "../base/process/support.ts";
 import { scratch, writeFiles } from "../support/repo.ts";
 import { plantHome, setEnv } from "../validation/support.ts";
@@ -16,7 +16,7 @@ sandboxTest("a hidden file stays hidden when its owner saves it by a rename, or 
     ".cargo/credentials.toml": "old\n",
     "notes.txt": "ordinary\n",
   });
-  const { sh, worktree, root } = await openInstance();
+  const { sh, worktree, root } = await openInstance({ close_home: false });
   writeFiles(root, { ".env": "old\n", "api/.env.local": "old\n" });
   const secrets = [
     ...[".netrc", ".cargo/credentials.toml", ".git-credentials"].map((name) => join(home, name)),
@@ -73,14 +73,12 @@ sandboxTest("a closed home shows toolchains and grants, and nothing else of the 
     "granted/file": "granted\n",
   });
   setEnv({ PATH: `${home}/sdk/bin:${home}/.local/bin:${home}/project/bin:${home}:${process.env.PATH}` });
-  const { sh, root, stateDir, instance } = await openInstance(
-    { sandbox_allow: { read: ["~/granted"] } },
-    { closed: true },
-  );
+  const { sh, root, stateDir, instance } = await openInstance({ sandbox_allow: { read: ["~/granted"] } });
   writeFiles(stateDir, { "state.db": "private\n" });
+  writeFiles(root, { ".git/config": "private\n" });
   const unseen = [
     ...["notes.txt", ".local/share/notes", "project/lib/code"].map((name) => join(home, name)),
-    join(root, ".git/objects/pack"),
+    join(root, ".git/config"),
     join(stateDir, "state.db"),
   ];
   expect(
@@ -92,10 +90,18 @@ sandboxTest("a closed home shows toolchains and grants, and nothing else of the 
   expect(unseen.filter((path) => !instance.hides(path))).toEqual([]);
 });
 
-sandboxTest("`close_home` closes the home for validation, whose git keeps its objects", async () => {
-  const home = plantHome({ "notes.txt": "private\n" });
-  const { sh, root } = await openInstance({ close_home: true });
-  expect(await sh(READ_ALL, join(home, "notes.txt"), join(root, ".git/objects/pack"))).toBe("objects\n");
+sandboxTest("an open home still hides the logins of pnpm and uv", async () => {
+  const logins = [
+    ".config/pnpm/auth.ini",
+    ".config/pnpm/config.yaml",
+    ".local/share/uv/credentials/credentials.toml",
+  ];
+  const home = plantHome({
+    "notes.txt": "open\n",
+    ...Object.fromEntries(logins.map((name) => [name, "a: b\n"])),
+  });
+  const { sh } = await openInstance({ close_home: false });
+  expect(await sh(READ_ALL, ...["notes.txt", ...logins].map((name) => join(home, name)))).toBe("open\n");
 });
 
 test("a home that lasts is not written to again, since a command may have left links in it", async () => {
@@ -109,7 +115,8 @@ test("a home that lasts is not written to again, since a command may have left l
 
 test("the identity follows the walls and the settings that steps get, but not a login", () => {
   const home = plantHome({ ".npmrc": "//r.invalid/:_authToken=a\n" });
-  const identities = [{}, { sandbox: "off" }, { close_home: true }].map((settings) =>
+  const environmentIdentity = (settings, stateDir) => JSON.stringify(environmentFacts(settings, stateDir));
+  const identities = [{}, { sandbox: "off" }, { close_home: false }].map((settings) =>
     environmentIdentity(settings, home),
   );
   writeFiles(home, { ".npmrc": "//r.invalid/:_authToken=b\n" });

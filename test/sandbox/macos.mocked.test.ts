@@ -5,6 +5,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
 import { identify, isAlive } from "../../src/base/process/identity.ts";
+import { slotsFolder } from "../../src/worktree/pool/slots.ts";
 import { scratch, writeFiles } from "../support/repo.ts";
 import { plantHome } from "../validation/support.ts";
 import { openInstance } from "./support.ts";
@@ -16,6 +17,14 @@ const system = vi.hoisted(() => {
 });
 afterAll(() => void Object.defineProperty(process, "platform", { value: system.real }));
 vi.mock("which", () => ({ default: { sync: () => system.sandboxExec } }));
+vi.mock("../../src/base/process/output.ts", async (original) => {
+  const { outputOf } = await original<any>();
+  const listening =
+    "tcp4  0  0  127.0.0.1.5432  *.*  LISTEN\ntcp4  0  0  10.0.0.2.50000  10.0.0.9.443  ESTABLISHED\n";
+  return {
+    outputOf: async (name, ...rest) => (name.endsWith("netstat") ? listening : outputOf(name, ...rest)),
+  };
+});
 
 const linuxTest = test.runIf(system.real === "linux");
 
@@ -44,6 +53,9 @@ linuxTest(
     expect(output).toMatch(/^browser\nregistry=mirror\n+\/tmp\/pg-\w{6}\/t\n.*preferIPv4Stack=true\n$/);
 
     const given = readFileSync(join(tools, "arguments"), "utf8");
+    expect(given.match(/deny network-outbound .remote ip .*/g)).toEqual([
+      'deny network-outbound (remote ip "localhost:5432"))',
+    ]);
     for (const path of [
       stateDir,
       join(home, "Library/Keychains"),
@@ -53,10 +65,18 @@ linuxTest(
         .split("\n")
         .find((line) => line.endsWith(`=${path}`))
         ?.split("=")[0];
-      expect(given, path).toContain(`(deny file-read-data file-write* (subpath (param "${name}")))`);
+      expect(given, path).toContain(
+        `(deny file-read-data file-read-xattr file-write* (subpath (param "${name}")))`,
+      );
     }
   },
 );
+
+linuxTest("worktrees do not lie below a hidden folder", () => {
+  const home = plantHome({});
+  expect(slotsFolder(join(home, ".patchgate"))).not.toContain("/.");
+  expect(slotsFolder(join(home, "state"))).toBe(join(home, "state/w"));
+});
 
 linuxTest("a process is known by its pid and the start time that ps gives", async () => {
   const child = spawn("cat");

@@ -1,6 +1,6 @@
 import { chownSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { listen, sandboxTest } from "../base/process/support.ts";
 import { scratch, writeFiles } from "../support/repo.ts";
 import { plantHome, project, setEnv, sh } from "../validation/support.ts";
@@ -56,19 +56,26 @@ sandboxTest("credentials, the state directory and the config file are unreadable
   ];
   const step = onPaths(repo, "xargs cat < paths 2>/dev/null; true", files);
   const hiddenPaths = [join(home, "patchgate.json")];
-  expect(output(await run(step, { hiddenPaths }))).toBe("ordinary\n");
+  expect(output(await run(step, { hiddenPaths, sandbox: { close_home: false } }))).toBe("ordinary\n");
   expect(output(await run(step, { hiddenPaths, ...OFF })).match(/planted/g)).toHaveLength(10);
 });
 
-sandboxTest("preparation has the network, and validation only when the owner allows it", async () => {
-  const server = await listen();
-  const { run } = await project();
-  const step = { name: "connect", argv: server.connect };
-  const report = await run({ preparation: [step], validation: [step] });
-  expect(report.steps.map(({ status }) => status)).toEqual(["PASS", "FAIL"]);
-  expect(server.connections()).toBe(1);
-  expect((await run(step, allow({ network: true }))).status).toBe("PASS");
-});
+sandboxTest(
+  "no step reaches the owner's loopback, unless the owner opens the port or the network",
+  async () => {
+    const server = await listen();
+    const { run } = await project();
+    const step = { name: "connect", argv: server.connect };
+    const both = { preparation: [step], validation: [step] };
+    expect(await run(both)).toMatchObject({ status: "FAIL", steps: [{ status: "FAIL" }] });
+    const { detail } = await run(step);
+    expect(server.connections()).toBe(0);
+    const advised = JSON.parse(/"sandbox_allow": (.*)/.exec(detail)[1]);
+    for (const widened of [advised, { network: true }])
+      expect((await run(both, allow(widened))).status).toBe("PASS");
+    expect(server.connections()).toBe(4);
+  },
+);
 
 sandboxTest("a validation step has a loopback of its own", async () => {
   const { run } = await project();
@@ -99,13 +106,17 @@ sandboxTest(
     const server = await listen(join(folder, "service.sock"));
     chownSync(folder, 65_534, 65_534);
     const { run } = await project();
-    expect((await run({ name: "connect", argv: server.connect })).status).toBe("FAIL");
+    expect(
+      (await run({ name: "connect", argv: server.connect }, { sandbox: { close_home: false } })).status,
+    ).toBe("FAIL");
   },
 );
 
 sandboxTest("a step holds no capabilities, also when Patchgate runs as root", async () => {
   const { run } = await project();
   expect(output(await run(sh("grep CapEff /proc/self/status")))).toMatch(/\s0+\n$/);
+  const ordinary = 'test "$(id -u)" != 0 && test ! -w /proc/sys/kernel/core_pattern && test -n "$(whoami)"';
+  expect((await run(sh(ordinary))).status).toBe("PASS");
 });
 
 sandboxTest("the owner can widen paths, but not to the checkout or the state directory", async () => {
@@ -133,17 +144,4 @@ sandboxTest("a toolchain on PATH is found, also through a link in a temporary fo
   setEnv({ PATH: `${join(shells, "1", "bin")}:${process.env.PATH}` });
   const { run } = await project();
   expect(output(await run({ name: "tool", argv: ["tool"] }))).toBe("found\n");
-});
-
-test("a profile that needs the sandbox does not run when it is off", async () => {
-  const { repo, run } = await project();
-  const marker = join(repo.outside, "ran");
-  const report = await run({ name: "mark", argv: ["touch", marker] }, { ...OFF, sandboxRequired: true });
-  expect(report).toMatchObject({
-    status: "INCOMPLETE",
-    reason: "sandbox_required",
-    sandboxed: false,
-    steps: [],
-  });
-  expect(existsSync(marker)).toBe(false);
 });

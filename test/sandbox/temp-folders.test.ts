@@ -21,11 +21,19 @@ function tools() {
   return (name) => join(folder, name);
 }
 
-sandboxTest("a step's program may lie in a temp folder, and its neighbours stay hidden", async () => {
+sandboxTest("naming a program uncovers nothing, and listing it leaves its neighbours hidden", async () => {
   const path = tools();
   const { run } = await project();
   const unseen = step(path("venv/bin/shell"), "-c", `test ! -e ${path("other.txt")}`);
-  const report = await run({ validation: [step(path("check.sh")), step(path("tool/bin/tool")), unseen] });
+  expect(await run(step(path("check.sh")))).toMatchObject({
+    reason: "spawn_error",
+    detail: expect.stringContaining("sandbox_allow.read"),
+  });
+  const sandbox = { sandbox_allow: { read: ["check.sh", "tool", "venv"].map(path) } };
+  const report = await run(
+    { validation: [step(path("check.sh")), step(path("tool/bin/tool")), unseen] },
+    { sandbox },
+  );
   expect(report.status).toBe("PASS");
   expect(report.steps.map(({ output_tail }) => output_tail)).toEqual(["checked\n", "found\n", ""]);
 });

@@ -5,13 +5,19 @@ import { plantHome, project, setEnv, sh } from "./support.ts";
 const output = (report) => report.steps.at(-1).output_tail;
 
 test("the environment is an allow-list that the owner can add to", async () => {
-  setEnv({ UNLISTED: "1", https_proxy: "http://proxy.invalid:3128", APP_ONE: "1", NAMED: "2" });
+  setEnv({
+    UNLISTED: "1",
+    https_proxy: "http://proxy.invalid:3128",
+    GOPROXY: "https://me:hunter@go.invalid",
+    APP_ONE: "1",
+    NAMED: "2",
+  });
   const { run } = await project();
   const sandbox = { sandbox_allow: { env: ["APP_*", "NAMED", "FIXED=a=b", "CI="] } };
   const lines = output(await run({ name: "env", argv: ["env"] }, { sandbox })).split("\n");
   expect(lines).toEqual(
     expect.arrayContaining([
-      "https_proxy=http://proxy.invalid:3128",
+      "GOPROXY=https://go.invalid",
       "APP_ONE=1",
       "NAMED=2",
       "FIXED=a=b",
@@ -19,7 +25,7 @@ test("the environment is an allow-list that the owner can add to", async () => {
       "HUSKY=0",
     ]),
   );
-  expect(lines).not.toContain("UNLISTED=1");
+  expect(lines.join()).not.toMatch(/UNLISTED|proxy\.invalid/);
 });
 
 test("a secret that the owner passes on is redacted whatever it looks like", async () => {

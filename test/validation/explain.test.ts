@@ -8,8 +8,18 @@ test.each([
   ["TypeError: zeroFs is not a function", false, /with 1\.$/],
   ["getaddrinfo ENOTFOUND example.invalid", false, /sandbox_allow\.network/],
   ["getaddrinfo EAI_AGAIN example.invalid", true, /`rerun`/],
+  ["fatal: bad revision 'origin/main'", false, /the branch `base`/],
+  [
+    'connection to server at "localhost" (::1), port 5432 failed: Connection refused',
+    false,
+    /"ports":\[5432]/,
+  ],
   ["write: No space left on device", false, /`rerun`/],
 ])("the advice on %j (network: %s)", (tail, network, advice) => {
-  const outcome = explainEnd(sh("check"), { kind: "exit", code: 1 }, { tail, sandboxed: true, network });
+  const outcome = explainEnd(
+    sh("check"),
+    { kind: "exit", code: 1 },
+    { tail, sandboxed: true, network, blocked: [], withheld: [] },
+  );
   expect(outcome).toEqual({ status: "FAIL", detail: expect.stringMatching(advice) });
 });

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { profileSchema } from "../../src/base/schemas/profile.ts";
+import { INPUTS } from "../../src/validation/inputs/inputs.ts";
 import { changedInputs, validationKey } from "../../src/validation/key.ts";
 import { worktreeSettingsSchema } from "../../src/worktree/settings.ts";
 import { createRepo, scratch, writeFiles } from "../support/repo.ts";
@@ -43,29 +44,32 @@ function surroundings() {
 }
 
 describe.skipIf(process.platform === "win32")("a run's inputs", () => {
-  test("each change is seen, and is put down to its own input", async () => {
-    const { repo, outside, home, key } = surroundings();
+  test("each change is seen, and is named", async () => {
+    const { repo, outside, home, stateDir, key } = surroundings();
     const rewrite = (path) => () =>
       writeFiles(outside, { [path]: `${readFileSync(join(outside, path), "utf8")}\n` });
     const changes: [() => unknown, string[]][] = [
-      [() => repo.write({ "local.cfg": "2" }), ["files"]],
-      [() => repo.write({ "certs/deep/b.crt": "1" }), ["files"]],
-      [() => repo.write({ "a/y.mine": "1" }), ["files"]],
-      [rewrite("granted.json"), ["files"]],
-      [() => setEnv({ TOKEN: "hunter3" }), ["variables"]],
-      [rewrite("tools/full"), ["programs"]],
-      [rewrite("tools/plain.py"), ["programs"]],
-      [rewrite("bin/named"), ["programs", "path"]],
-      [rewrite("bin/runtime"), ["programs", "path"]],
-      [rewrite("bin/indirect"), ["path"]],
-      [() => writeFiles(home, { ".pyenv/version": "3.12" }), ["programs"]],
-      [() => repo.git("sparse-checkout", "set", "a", "b"), ["checkout"]],
-      [() => repo.git("config", "core.autocrlf", "true"), ["checkout"]],
-      [() => repo.write({ "smudge.sh": "tac" }), ["checkout"]],
-      [() => writeFiles(home, { ".npmrc": "omit=dev\n" }), ["environment"]],
-      [() => setEnv({ LANG: "C.UTF-8" }), ["inherited"]],
-      [() => setEnv({ PATH: `${process.env.PATH}${delimiter}${outside}/tools` }), ["inherited"]],
+      [() => repo.write({ "local.cfg": "2" }), [repo.path("local.cfg")]],
+      [() => repo.write({ "certs/deep/b.crt": "1" }), [repo.path("certs")]],
+      [() => repo.write({ "a/y.mine": "1" }), [repo.path("a/y.mine")]],
+      [rewrite("granted.json"), [`${outside}/granted.json`]],
+      [() => setEnv({ TOKEN: "hunter3" }), ["the variable TOKEN"]],
+      [rewrite("tools/full"), [`the program ${outside}/tools/full`]],
+      [rewrite("tools/plain.py"), [`the program ${outside}/tools/plain.py`]],
+      [rewrite("bin/named"), ["the program named", `${outside}/bin/named`]],
+      [rewrite("bin/runtime"), ["the program runtime", `${outside}/bin/runtime`]],
+      [rewrite("bin/indirect"), [`${outside}/bin/indirect`]],
+      [() => writeFiles(home, { ".pyenv/version": "3.12" }), ["~/.pyenv/version"]],
+      [() => repo.git("sparse-checkout", "set", "a", "b"), [INPUTS.checkout]],
+      [() => repo.git("config", "core.autocrlf", "true"), [INPUTS.checkout]],
+      [() => repo.write({ "smudge.sh": "tac" }), ["the program smudge.sh"]],
+      [() => writeFiles(home, { ".npmrc": "omit=dev\n" }), ["~/.npmrc"]],
+      [() => setEnv({ LANG: "C.UTF-8" }), ["the variable LANG"]],
+      [() => setEnv({ PATH: `${process.env.PATH}${delimiter}${outside}/tools` }), ["the variable PATH"]],
+      [() => repo.git("tag", "v2"), ["the tag v2"]],
+      [() => repo.git("tag", "-f", "-m", "Again", "v2"), ["the tag v2"]],
       // No step sees these.
+      [() => repo.git("branch", "other"), []],
       [() => setEnv({ EDITOR: "ed" }), []],
       [() => repo.write({ "a/f.txt": "edited", "untracked.txt": "1" }), []],
       [() => writeFiles(outside, { count: "x", "bin/notes.txt": "x" }), []],
@@ -73,13 +77,13 @@ describe.skipIf(process.platform === "win32")("a run's inputs", () => {
     for (const [change, inputs] of changes) {
       const before = await key();
       change();
-      expect(changedInputs(before, await key()), String(change)).toEqual(inputs);
+      expect(changedInputs(stateDir, before, await key(), true), String(change)).toEqual(inputs);
     }
   });
 
   test("a key cannot be made again without the state directory's secret", async () => {
     const { stateDir, key } = surroundings();
-    expect(changedInputs(await key(), await key(scratch()))).toContain("variables");
+    expect(changedInputs(stateDir, await key(), await key(scratch()), true)).toContain(INPUTS.variables);
     expect(statSync(join(stateDir, "inputs.key")).mode & 0o077).toBe(0);
   });
 });

@@ -42,7 +42,6 @@ export async function project(files?) {
       commit: repo.head(),
       profile: profileSchema.parse(profile.argv ? { validation: [profile] } : profile),
       sandbox: {},
-      sandboxRequired: false,
       worktrees: worktreeSettingsSchema.parse({}),
       stateDir,
       hiddenPaths: [],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { argvWithPaths, hasFreeCommands, namedCommand } from "../../src/workspaces/commands.ts";
+import { argvWithPaths, namedCommand } from "../../src/workspaces/commands.ts";
 import { parseConfig } from "../../src/workspaces/config.ts";
 import { resolveWorkspace } from "../../src/workspaces/workspace.ts";
 
@@ -64,19 +64,4 @@ test.each([
 
 test.each(["tset", "constructor", "__proto__"])("%s is not a command", (name) => {
   expect(() => namedCommand(workspace({ commands }), name)).toThrow(`no command named "${name}"`);
-});
-
-const validation = { validation: [{ name: "t", argv: ["t"] }] };
-
-test.each([
-  [{}, {}, true],
-  [{ validation }, {}, false],
-  [{}, { validation }, false],
-  [{ approval: "human" }, {}, false],
-  [{ approval: "word" }, { approval: "human" }, true],
-  [{ validation, approval: "human", free_commands: true }, {}, true],
-  [{}, { free_commands: false }, false],
-  [{ free_commands: false }, { free_commands: true }, false],
-])("free commands, with the entry %j and the top level %j: %s", (entry, top, expected) => {
-  expect(hasFreeCommands(workspace(entry, top))).toBe(expected);
 });

@@ -26,9 +26,9 @@ test.each(["sha1", "sha256"])("holds the commit, and git works inside without ha
     "",
   ]);
   expect(git("describe")).toMatch(/^v1\.0-1-g/);
-  expect(git("diff", "--name-only", "main")).toBe("f.txt");
+  expect(git("diff", "--name-only", "base")).toBe("f.txt");
   expect(readdirSync(worktree.tempDir)).toEqual([]);
-  expect(worktree.readOnlyPaths).toEqual([join(store.gitDir, "objects"), repo.path(".git/objects")]);
+  expect(worktree.readOnlyPaths).toEqual([join(worktree.path, "../objects")]);
 
   git("config", "core.hooksPath", ".husky");
   worktree.files.commit({ "new.txt": "n\n" });
@@ -36,7 +36,7 @@ test.each(["sha1", "sha256"])("holds the commit, and git works inside without ha
   await worktree.release();
   await worktree.release();
   expect(repo.fingerprint()).toEqual(before);
-  await expect(worktree.snapshot()).rejects.toThrow("released");
+  await expect(worktree.capture()).rejects.toThrow("released");
 });
 
 test("is empty and unborn for a repository without commits", async () => {
@@ -44,7 +44,7 @@ test("is empty and unborn for a repository without commits", async () => {
   const worktree = await acquire(null);
   expect(readdirSync(worktree.path)).toEqual([".git"]);
   worktree.files.commit({ "a.txt": "a\n" });
-  expect(await show(`${await worktree.snapshot()}:a.txt`)).toBe("a");
+  expect(await show(`${await worktree.capture()}:a.txt`)).toBe("a");
   await worktree.release();
   expect(readdirSync((await acquire(null)).path)).toEqual([".git"]);
 });

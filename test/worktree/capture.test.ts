@@ -16,7 +16,7 @@ test("holds the files, whatever was done to the index, the commits or .git", asy
   const { acquire, changes, show } = await worktreesOf(repo);
   const worktree = await acquire();
   const { git, write, path } = worktree.files;
-  expect(await changes(await worktree.snapshot())).toEqual([]);
+  expect(await changes(await worktree.capture())).toEqual([]);
 
   git("update-index", "--assume-unchanged", "a.txt");
   const { mtimeMs } = fs.statSync(path("a.txt"));
@@ -29,7 +29,7 @@ test("holds the files, whatever was done to the index, the commits or .git", asy
   git("config", "filter.x.clean", `touch ${repo.outside}/ran`);
   write({ ".git/info/attributes": "* filter=x\n" });
 
-  const tree = await worktree.snapshot();
+  const tree = await worktree.capture();
   expect(await changes(tree)).toEqual(["M a.txt", "D b.txt", "M c.txt", "A new [é].txt"]);
   expect(await show(`${tree}:a.txt`)).toBe("A");
   expect(await worktree.changedPaths()).toEqual(["a.txt", "b.txt", "c.txt"]);
@@ -37,7 +37,7 @@ test("holds the files, whatever was done to the index, the commits or .git", asy
 
   write({ "a.txt": "a\n" });
   fs.rmSync(path(".git"), { recursive: true });
-  expect(await changes(await worktree.snapshot())).not.toContain("M a.txt");
+  expect(await changes(await worktree.capture())).not.toContain("M a.txt");
 });
 
 test.skipIf(process.platform !== "linux")("follows changes of kind, and never a link", async () => {
@@ -47,7 +47,7 @@ test.skipIf(process.platform !== "linux")("follows changes of kind, and never a 
   const script = `rm -r file pipe folder linked; mkdir file; echo > file/z; mkfifo pipe; echo > folder
     ln -s ${repo.path("linked")} linked; git init -q nested; echo > nested/n; echo > "$(printf '\\351')"`;
   execFileSync("sh", ["-ec", script], { cwd: worktree.path });
-  expect(await changes(await worktree.snapshot())).toEqual([
+  expect(await changes(await worktree.capture())).toEqual([
     "D file",
     "A file/z",
     "A folder",
@@ -65,7 +65,7 @@ test("stores line endings as the user's git would", async () => {
   const { acquire, changes, show } = await worktreesOf(repo);
   const worktree = await acquire();
   worktree.files.write({ "f.txt": "a\r\nb\r\n", "g.txt": "g\r\n" });
-  const tree = await worktree.snapshot();
+  const tree = await worktree.capture();
   expect([await changes(tree), await show(`${tree}:f.txt`)]).toEqual([["M f.txt"], "a\nb"]);
 });
 
@@ -74,7 +74,7 @@ test("an untouched file that was committed against its own attributes is no chan
   repo.write({ ".git/info/attributes": "* text\n" });
   const { acquire, changes, propose } = await worktreesOf(repo);
   const worktree = await acquire();
-  expect([await worktree.changedPaths(), await changes(await worktree.snapshot())]).toEqual([[], []]);
+  expect([await worktree.changedPaths(), await changes(await worktree.capture())]).toEqual([[], []]);
   await worktree.release();
   expect(await (await acquire(await propose({ "other.txt": "o\n" }))).changedPaths()).toEqual([]);
 });

@@ -38,7 +38,7 @@ test("a sparse partial clone stays sparse, apart from the files that the commit 
     false,
   ]);
   first.files.write({ "out/other.txt": "o\n" });
-  expect(await changes(await first.snapshot())).toEqual(["A out/new.txt", "A out/other.txt"]);
+  expect(await changes(await first.capture())).toEqual(["A out/new.txt", "A out/other.txt"]);
   await first.release();
 
   const second = await acquire();

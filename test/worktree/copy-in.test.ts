@@ -34,7 +34,7 @@ test("the listed files are private copies that stay out of the snapshot and the 
   expect(existsSync(path("unlisted.txt"))).toBe(false);
 
   write({ ".env": "A=2\n", "gen/deep/x.txt": "y\n", "gen/written.txt": "new\n" });
-  expect(await changes(await worktree.snapshot())).toEqual(["A gen/mine.txt", "A gen/written.txt"]);
+  expect(await changes(await worktree.capture())).toEqual(["A gen/mine.txt", "A gen/written.txt"]);
   await worktree.release();
   expect([repo.read(".env"), existsSync(path(".env"))]).toEqual(["A=1\n", false]);
 });

@@ -27,7 +27,7 @@ describe.skipIf(lacks("git", "lfs", "version"))("Git LFS", () => {
       "",
     ]);
     first.files.write({ "a.bin": "edited\n", "far/b.bin": "content b\n" });
-    const tree = await first.snapshot();
+    const tree = await first.capture();
     expect([await changes(tree), await show(`${tree}:a.bin`)]).toEqual([["M a.bin"], "edited"]);
     first.files.commit();
     await first.release();
@@ -54,7 +54,7 @@ describe.skipIf(lacks("git", "lfs", "version"))("Git LFS", () => {
     );
     const worktree = await acquire(undefined, { lfs: false });
     expect(worktree.files.read("a.bin")).toMatch(/^version https/);
-    expect(await changes(await worktree.snapshot())).toEqual([]);
+    expect(await changes(await worktree.capture())).toEqual([]);
     expect(repo.fingerprint()).toEqual(before);
   });
 

@@ -73,7 +73,7 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
       expect(worktree.files.read("packages/app/node_modules/own/index.js")).toBe("own\n");
     }
     expect(worktree.files.read("node_modules/app/main.js")).toBe("2\n");
-    expect(await changes(await worktree.snapshot())).toEqual(["M packages/app/main.js"]);
+    expect(await changes(await worktree.capture())).toEqual(["M packages/app/main.js"]);
   });
 
   test.runIf(RECYCLES)(

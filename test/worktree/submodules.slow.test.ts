@@ -29,13 +29,13 @@ test("come from the local copies at the recorded commits, also in a recycled wor
   const first = await acquire();
   expect(first.files.read("vendor/my lib/lib.txt")).toBe("two\n");
   expect(first.files.git("status", "--porcelain")).toBe("");
-  expect(first.readOnlyPaths).toContain(repo.path(".git/modules/vendor/my lib/modules/inner/objects"));
+  expect(first.readOnlyPaths.join()).not.toContain(repo.root);
   first.files.git("-C", "vendor/my lib", "commit", "--allow-empty", "-m", "Changes no file");
-  expect(await changes(await first.snapshot())).toEqual([]);
+  expect(await changes(await first.capture())).toEqual([]);
 
   first.files.write({ "vendor/my lib/inner/inner.txt": "edited\n", "vendor/my lib/junk": "x" });
   expect(await first.changedPaths()).toEqual(["vendor/my lib/inner/inner.txt"]);
-  expect(await changes(await first.snapshot())).toEqual(["M vendor/my lib"]);
+  expect(await changes(await first.capture())).toEqual(["M vendor/my lib"]);
   await first.release();
 
   const { path, files } = await acquire(old);
@@ -57,9 +57,9 @@ test("one that is not checked out is named, and the owner can go without", async
   );
   const worktree = await acquire(undefined, { submodules: false });
   expect(readdirSync(worktree.files.path("vendor/my lib"))).toEqual([]);
-  expect(await changes(await worktree.snapshot())).toEqual([]);
+  expect(await changes(await worktree.capture())).toEqual([]);
   worktree.files.write({ "vendor/my lib/written.txt": "x" });
-  expect(await changes(await worktree.snapshot())).toEqual(["M vendor/my lib"]);
+  expect(await changes(await worktree.capture())).toEqual(["M vendor/my lib"]);
 });
 
 test("with checked_out, a worktree has the submodules that the user has", async () => {
@@ -89,7 +89,7 @@ test("an untracked file can be copied into one", async () => {
   repo.write({ "vendor/my lib/.env": "A=1\n" });
   const { acquire, changes } = await worktreesOf(repo, { copy: ["vendor/my lib/.env"] });
   const worktree = await acquire();
-  expect([worktree.files.read("vendor/my lib/.env"), await changes(await worktree.snapshot())]).toEqual([
+  expect([worktree.files.read("vendor/my lib/.env"), await changes(await worktree.capture())]).toEqual([
     "A=1\n",
     [],
   ]);

@@ -10,6 +10,11 @@ import { worktreeSettingsSchema } from "../../src/worktree/settings.ts";
 import { acquireWarmWorktree } from "../../src/worktree/warm/acquire.ts";
 import { fingerprint, repoAt } from "../support/repo.ts";
 
+const settingsOf = ({ protected_paths, ...own }: any) => ({
+  ...worktreeSettingsSchema.parse(own),
+  protected_paths,
+});
+
 /** Worktrees of `repo`, each with the helpers of a test repository under `files`. */
 export async function worktreesOf(repo, defaults = {}) {
   const store = await openPrivateStore(join(repo.outside, ".state"), await openRepository(repo.root));
@@ -18,7 +23,7 @@ export async function worktreesOf(repo, defaults = {}) {
   return {
     store,
     acquire: async (commit = head, settings = {}, signal?) => {
-      const parsed = worktreeSettingsSchema.parse({ ...defaults, ...settings });
+      const parsed = settingsOf({ ...defaults, ...settings });
       const worktree = await acquireWorktree({ store, commit, settings: parsed, signal });
       return { ...worktree, files: repoAt(worktree.path) };
     },
@@ -28,7 +33,7 @@ export async function worktreesOf(repo, defaults = {}) {
       return { ...worktree, cache, files: repoAt(worktree.path) };
     },
     warm: async (commit = head, options = {}, settings = {}) => {
-      const parsed = worktreeSettingsSchema.parse({ ...defaults, ...settings });
+      const parsed = settingsOf({ ...defaults, ...settings });
       const worktree = await acquireWarmWorktree({ store, commit, settings: parsed, ...options });
       return { ...worktree, files: repoAt(worktree.path) };
     },

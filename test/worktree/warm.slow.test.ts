@@ -30,13 +30,13 @@ const sh = (script, cwd) => execFileSync("sh", ["-ec", script], { cwd, stdio: "p
 describe.skipIf(process.platform === "win32")("a warm worktree", () => {
   test.each([undefined, []])(
     "resets tracked files and keeps ignored ones (protected: %j)",
-    async (protectedPaths) => {
+    async (protected_paths) => {
       const repo = createRepo(FILES);
       writeFiles(repo.outside, { "precious/same.txt": "mine\n" });
       const precious = join(repo.outside, "precious");
       const before = [repo.fingerprint(), fingerprint(precious)];
       const { warm } = await worktreesOf(repo);
-      let worktree = await warm(undefined, { protectedPaths });
+      let worktree = await warm(undefined, {}, { protected_paths });
       const { path } = worktree;
       const { mtimeMs } = fs.statSync(join(path, "keep.txt"));
       sh("mkdir build ../tmp/home ../tmp/t; echo 1 > build/out; echo 2 > ../tmp/home/cache", path);
@@ -52,7 +52,7 @@ describe.skipIf(process.platform === "win32")("a warm worktree", () => {
       ]) {
         sh(script, path);
         await worktree.release();
-        worktree = await warm(undefined, { protectedPaths });
+        worktree = await warm(undefined, {}, { protected_paths });
         expect(worktree.path, script).toBe(path);
         const { build, "build/out": out, ...rest } = contentOf(path);
         expect([rest, Boolean(build && out)], script).toEqual([contentOf(repo.root), true]);
@@ -68,7 +68,7 @@ describe.skipIf(process.platform === "win32")("a warm worktree", () => {
     const { warm, propose, changes } = await worktreesOf(createRepo(FILES));
     const first = await warm();
     sh("echo 1 > made.txt; echo 1 > main.o; echo TOP > top.txt; rm a/same.txt", first.path);
-    expect(await changes(await first.snapshot())).toEqual(["D a/same.txt", "A made.txt", "M top.txt"]);
+    expect(await changes(await first.capture())).toEqual(["D a/same.txt", "A made.txt", "M top.txt"]);
     await first.release();
     const second = await warm(await propose({ "made.txt": "2\n", "main.o": "2\n" }));
     expect([second.path, second.files.read("made.txt"), second.files.read("main.o")]).toEqual([
@@ -87,7 +87,7 @@ describe.skipIf(process.platform === "win32")("a warm worktree", () => {
       const run = async () => ((ran = true), worktree.files.write({ "installed/x": "x" }), passes);
       expect(await worktree.prepare(run)).toBe(passes);
       expect([worktree.needsPreparation, worktree.files.read("installed/x")]).toEqual([ran, "x"]);
-      if (passes) expect(await changes(await worktree.snapshot())).not.toContain("A installed/x");
+      if (passes) expect(await changes(await worktree.capture())).not.toContain("A installed/x");
       sh(script, worktree.path);
       await worktree.release();
       return ran;
@@ -109,29 +109,22 @@ describe.skipIf(process.platform === "win32")("a warm worktree", () => {
     expect(await prepares(undefined, { preparation: () => ({ ...PREPARATION, digest: "2" }) })).toBe(true);
   });
 
-  test("for a free command, holds no protected file by path or in git, and does not show them as deleted", async () => {
+  test("holds no protected file by path or in git, and does not show them as deleted", async () => {
     const repo = createRepo({ ...FILES, "old.txt": "SECRET history\n" });
     fs.rmSync(repo.path("old.txt"));
     repo.commit({ ".env": "SECRET 1\n", "a/private/x": "SECRET 2\n", "a/é.pem": "SECRET 3\n" });
     repo.write({ "certs/a.key": "SECRET 4\n", "certs/readme": "open\n", "keys/b.key": "SECRET 5\n" });
     const { warm, propose, changes } = await worktreesOf(repo, { copy: ["certs", "keys"] });
-    const named = await warm();
-    expect(named.files.read(".env") + named.files.read("certs/a.key")).toBe("SECRET 1\nSECRET 4\n");
-    sh("cp .env copy.o", named.path);
-    await named.release();
-
     for (const texts of [{}, { "top.txt": "new\n", "b/.env": "SECRET 6\n" }, { ".env": "SECRET 7\n" }, {}]) {
-      const free = await warm(await propose(texts), { protectedPaths: ["private/"] });
-      const readable = sh(
-        "cat $(find . -type f); git cat-file --batch-all-objects --batch; git fsck",
-        free.path,
-      );
-      expect([readable.includes("SECRET"), free.readOnlyPaths]).toEqual([false, []]);
+      const free = await warm(await propose(texts), {}, { protected_paths: ["private/"] });
+      const readable = sh("cat $(find . -type f); git cat-file --batch-all-objects --batch", free.path);
+      expect(readable).not.toContain("SECRET");
+      expect(free.withheld).toEqual(expect.arrayContaining([".env", "a/é.pem", "certs/a.key"]));
       expect(free.files.read("certs/readme")).toBe("open\n");
       sh("echo KEEP > keep.txt", free.path);
       expect(free.files.git("diff")).toContain("-keep\n+KEEP");
       const expected = [...Object.keys(texts), "keep.txt"].sort();
-      expect((await changes(await free.snapshot())).map((line) => line.slice(2))).toEqual(expected);
+      expect((await changes(await free.capture())).map((line) => line.slice(2))).toEqual(expected);
       await free.release();
     }
   });
@@ -143,13 +136,13 @@ describe.skipIf(process.platform === "win32")("a warm worktree", () => {
     repo.commit();
     const { warm, changes } = await worktreesOf(repo);
     for (const round of [1, 2]) {
-      const free = await warm(undefined, { protectedPaths: [] });
+      const free = await warm();
       const readable = sh(
         "cat $(find . -type f); git cat-file --batch-all-objects --batch",
         free.files.path("lib"),
       );
       expect([readable.includes("SECRET"), free.files.read("lib/lib.txt")]).toEqual([false, "lib\n"]);
-      expect(await changes(await free.snapshot())).toEqual([]);
+      expect(await changes(await free.capture())).toEqual([]);
       free.files.write({ "lib/lib.txt": `${round}` });
       await free.release();
     }

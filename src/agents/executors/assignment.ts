@@ -44,6 +44,8 @@ export interface Host {
 export interface Supervision extends Host {
   /** A private folder that the agent may not write. */
   holding: string;
+  /** Patchgate's sandbox confines the agent, and does not let it start one of its own. */
+  ownSandboxFails?: boolean;
   /** Interrupts the agent. */
   signal: AbortSignal;
   /** The queue of steering instructions. Each is removed once the agent has it, so any that remain came too late. */

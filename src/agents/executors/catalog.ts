@@ -54,7 +54,7 @@ export function billingWarning(
 
 function confinementOf({ type, allow_shell }: Executor, osSandbox: boolean): string {
   const { ownSandbox, limits } = TRAITS[type];
-  if (ownSandbox) return limits;
+  if (ownSandbox && !osSandbox) return `${limits}, and read anywhere`;
   const outer = osSandbox ? "Patchgate's OS sandbox, network open" : "No OS sandbox";
   const shell = allow_shell ? ", shell allowed" : ", no shell";
   return `${outer}; ${limits}${ALWAYS_RUN_COMMANDS.includes(type) ? "" : shell}`;

@@ -34,9 +34,10 @@ export const dsh: Adapter = {
       if (errnoOf(error) !== "ENOENT") throw error;
     });
     const prompt = asArgument(session.prompt({ resumed: false }));
+    const mode = session.assignment.access === "write" ? "workspace-write" : "read-only";
     const agent = session.start(["--profile", "headless", "--", "--", prompt], {
       DSH_HOME: home,
-      DSH_PERMISSION_MODE: session.assignment.access === "write" ? "workspace-write" : "read-only",
+      DSH_PERMISSION_MODE: session.ownSandboxFails ? "danger-full-access" : mode,
     });
     await readAnswer(session, agent, "");
   },

@@ -19,6 +19,7 @@ export class Session {
   readonly assignment: Assignment;
   readonly scratch: string;
   readonly env: Record<string, string>;
+  readonly ownSandboxFails: boolean;
   readonly transcript: Transcript;
   /** Set by the adapter while the agent can take an instruction. Rejects when it was not delivered. */
   steer: ((instruction: string) => Promise<void>) | undefined;
@@ -38,6 +39,7 @@ export class Session {
     this.assignment = assignment;
     this.scratch = supervision.scratch;
     this.env = supervision.env;
+    this.ownSandboxFails = supervision.ownSandboxFails ?? false;
     this.#supervision = supervision;
     this.transcript = new Transcript(assignment.worktree, (line) => supervision.progress(line));
   }

@@ -9,7 +9,7 @@ export type Ability = "steer" | "resume" | "model" | "reasoning_effort" | "evide
 interface Traits {
   /** `evidence` means that the agent streams events, so its commands are seen and its silence is a stall. */
   abilities: readonly Ability[];
-  /** The agent confines its commands with an OS sandbox, which cannot be nested inside Patchgate's. */
+  /** The agent confines its commands with an OS sandbox of its own, besides Patchgate's. */
   ownSandbox: boolean;
   /** What the agent's own settings hold it to. */
   limits: string;
@@ -38,7 +38,7 @@ const OWNERS_PROGRAM = {
 export const TRAITS: Record<ExecutorType, Traits> = {
   codex: {
     abilities: ["steer", "resume", "model", "reasoning_effort", "evidence"],
-    ...ownSandbox("Codex's OS sandbox: writes in the worktree only, no network, reads anywhere"),
+    ...ownSandbox("Codex's own sandbox: commands write in the worktree only, with no network"),
     install: "Run `npm install -g @openai/codex`, then `codex login`.",
     login:
       "Run `codex login`, or set CODEX_API_KEY. A custom provider's key variable must be named in the executor's `pass_env`.",
@@ -55,7 +55,7 @@ export const TRAITS: Record<ExecutorType, Traits> = {
   },
   dsh: {
     abilities: [],
-    ...ownSandbox("dsh's OS sandbox: writes in the worktree and /tmp only, network open, reads anywhere"),
+    ...ownSandbox("dsh's own sandbox: commands write in the worktree and /tmp only"),
     install: "Install `@deepseek-ai/dsh` on Node 22 or later: see docs/reference/executors.md.",
     login: "Set DEEPSEEK_API_KEY.",
     variables: ["DEEPSEEK_*", "DSH_HOME"],

@@ -2,7 +2,7 @@ import { PatchgateError } from "../../base/errors.ts";
 import type { AgentLaunch } from "../executors/assignment.ts";
 import type { Executor } from "../../workspaces/executor-settings.ts";
 import { TRAITS } from "../executors/traits.ts";
-import { type Child, startChild } from "../../base/process/child.ts";
+import { type Child } from "../../base/process/child.ts";
 import { startAgent } from "../../sandbox/agent.ts";
 import { chooseSandbox } from "../../sandbox/sandbox.ts";
 import type { Surroundings } from "../../sandbox/environment.ts";
@@ -12,9 +12,10 @@ import { storeOf } from "../../workspaces/private-store.ts";
 interface Launcher {
   launch: AgentLaunch;
   confined: boolean;
+  ownSandboxFails: boolean;
 }
 
-/** Starts an agent's programs so that the run can collect them, inside the OS sandbox unless it has its own. */
+/** Starts an agent's programs so that the run can collect them, inside the OS sandbox. */
 export async function launcherFor(
   run: HostedRun,
   executor: Executor,
@@ -25,14 +26,12 @@ export async function launcherFor(
     if (child.id !== undefined) run.adopt(child.id);
     return child;
   };
-  if (TRAITS[executor.type].ownSandbox)
-    return { launch: (command) => adopt(startChild(command)), confined: true };
-
+  const { ownSandbox } = TRAITS[executor.type];
   const sandbox = await chooseSandbox(workspace);
   if ("reason" in sandbox) {
     throw new PatchgateError(
       "EXECUTOR_UNAVAILABLE",
-      `The executor ${executor.name} has no sandbox of its own and \`sandbox\` is "required", but ${sandbox.reason}.`,
+      `The executor ${executor.name} runs only in a sandbox, and ${sandbox.reason}.`,
       sandbox.fix,
       { executor: executor.name, reason: "sandbox_required" },
     );
@@ -43,6 +42,7 @@ export async function launcherFor(
   return {
     launch: (command, home) =>
       adopt(startAgent(command, sandbox, surroundings, { ...home, state: executor.state_paths })),
-    confined: sandbox.kind !== "unconfined",
+    confined: sandbox.kind !== "unconfined" || ownSandbox,
+    ownSandboxFails: ownSandbox && !(await sandbox.canNest()),
   };
 }

@@ -55,7 +55,10 @@ export async function takeTurn(
   const { db } = run.context;
   const scratch = join(worktree.tempDir, "agent");
   mkdirSync(scratch, { recursive: true });
-  const { launch, confined } = await launcherFor(run, executor, { ...worktree, tempDir: scratch });
+  const { launch, confined, ownSandboxFails } = await launcherFor(run, executor, {
+    ...worktree,
+    tempDir: scratch,
+  });
   const checkoutChanges = confined ? undefined : await watchCheckout(store);
 
   const earlier = turnsOf(db, run.taskId);
@@ -86,6 +89,7 @@ export async function takeTurn(
     },
     {
       launch,
+      ownSandboxFails,
       scratch,
       env: agent.env,
       holding: join(worktree.tempDir, "set-aside"),
@@ -107,7 +111,7 @@ export async function takeTurn(
   try {
     turn.checkout_changed = (await checkoutChanges?.())?.slice(0, MAX_PATCH_FILES) ?? [];
     if (error) throw PatchgateError.from(error);
-    const tree = await worktree.snapshot();
+    const tree = await worktree.capture();
     turn.changed_paths = (await changedBetween(store, setup.tree, tree)).slice(0, MAX_PATCH_FILES);
     return tree;
   } finally {

@@ -4,7 +4,7 @@ import type { Options } from "execa";
 export async function outputOf(
   program: string,
   args: readonly string[],
-  options: Pick<Options, "env" | "timeout"> = {},
+  options: Pick<Options, "cwd" | "env" | "timeout"> = {},
 ): Promise<Buffer> {
   // Loaded on first use, since a server should answer its first request without it.
   const { execa } = await import("execa");

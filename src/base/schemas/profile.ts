@@ -24,7 +24,7 @@ export const profileSchema = z.strictObject({
     .array(stepSchema)
     .max(MAX_STEPS)
     .default([])
-    .describe("Installs dependencies; has the network"),
+    .describe("Installs dependencies; reaches the package registries"),
   validation: z
     .array(stepSchema)
     .min(1, "A profile needs at least one validation step, or its PASS would mean nothing")

@@ -6,6 +6,7 @@ const verdictSchema = z.enum(["PASS", "FAIL", "INCOMPLETE"]);
 const reasonSchema = z.enum([
   "validation_profile_missing",
   "sandbox_required",
+  "download_failed",
   "preflight_failed",
   "temporary_state_failed",
   "worktree_creation_failed",

@@ -35,11 +35,10 @@ export async function validateHead(
       ownerStep("patchgate init", "have one proposed"),
     );
   }
-  const { profile, source } = current;
+  const { profile } = current;
   const commit = requireCommit(workspace, (await storeOf(context, workspace)).repository.head);
   const key = validationKey(db.stateDir, workspace, commit, profile);
-  const sandbox_required = source === "chat" && !workspace.allow_write;
-  const spec = { commit, base: null, profile, sandbox_required, rerun };
+  const spec = { commit, base: null, profile, sandbox_required: false, rerun };
   const task_id = randomUUID();
   const started = db.transaction(() => {
     const title = "Validate HEAD";

@@ -25,7 +25,7 @@ export async function runValidation(run: HostedRun, spec: ValidationSpec): Promi
 
 async function profileRequest(
   run: HostedRun,
-  spec: Pick<ValidationSpec, "commit" | "profile" | "sandbox_required">,
+  spec: Pick<ValidationSpec, "commit" | "profile">,
 ): Promise<RunRequest> {
   const { context, workspace } = run;
   return {
@@ -33,7 +33,6 @@ async function profileRequest(
     commit: spec.commit,
     profile: spec.profile,
     sandbox: workspace,
-    sandboxRequired: spec.sandbox_required,
     worktrees: workspace.worktrees,
     stateDir: context.stateDir,
     hiddenPaths: [context.config.file],

@@ -14,9 +14,9 @@ export function addInit(program: Command): void {
     .option("--id <id>", "the workspace's id (default: the folder's name)")
     .option("--allow-write", "permit APPLY, COMMIT and REVERT")
     .option("--no-allow-write", "make the workspace read-only")
-    .option("--free-commands", "let a model run any program, confined")
+    .option("--free-commands", "let a model run any program, confined (the default)")
     .option("--no-free-commands", "let it run only named commands")
-    .option("--close-home", "hide your home from validation")
+    .option("--close-home", "hide your home from the sandbox (the default)")
     .option("--no-close-home", "leave it readable")
     .option("--no-profile", "propose no validation profile and no commands")
     .option("--replace-profile", "replace its profile, and add missing commands")
@@ -42,8 +42,7 @@ export function addInit(program: Command): void {
 }
 
 function present(result: InitResult): void {
-  const { config_file, changed, dry_run, workspace_id, root, allow_write, free_commands, close_home } =
-    result;
+  const { config_file, changed, dry_run, workspace_id, root, allow_write, free_commands } = result;
   const verb = !changed ? "already in" : dry_run ? "would be saved in" : "saved in";
   print("Workspace ", ["bold", workspace_id], ` is ${root}`, ["dim", ` (${verb} ${config_file})`]);
   print(
@@ -51,16 +50,9 @@ function present(result: InitResult): void {
       ? `APPLY, COMMIT and REVERT are permitted${result.allow_unrelated_changes ? ", also beside your edits to other files" : ""}.`
       : "It is read-only, from the terminal too. `patchgate init --allow-write` changes that.",
   );
-  print(
-    free_commands
-      ? "Free commands are on: a model may run any program on a copy, in the sandbox, without the network or your home. `patchgate init --no-free-commands` turns that off."
-      : "Free commands are off: a model may run only named commands. `patchgate init --free-commands` turns them on.",
-  );
-  print(
-    close_home
-      ? "The sandbox hides your home from tests, but for toolchains."
-      : "Tests can read much of your home. `patchgate init --close-home` hides all but toolchains.",
-  );
+  presentEnvironment(result);
+  if (!free_commands)
+    print("A model may run only named commands. `patchgate init --free-commands` allows any.");
   presentProfile(result);
   for (const { client, instruction, entry } of result.clients) {
     print("\n", ["bold", `${CLIENTS[client].title}.`], ` ${instruction}\n`, entry);
@@ -68,6 +60,18 @@ function present(result: InitResult): void {
   const others = Object.keys(CLIENTS).filter((name) => !result.clients.some(({ client }) => client === name));
   if (others.length > 0) print(`\nFor ${others.join(", ")}: patchgate init --client NAME`);
   print(["dim", "\nA running server sees the change at once. `patchgate doctor` checks the set-up."]);
+}
+
+function presentEnvironment({ environment, close_home }: InitResult): void {
+  if (typeof environment === "object") {
+    print(["yellow", `Nothing can run yet, because ${environment.reason}.`], ` ${environment.fix}`);
+  } else if (environment === "unconfined") {
+    print(["yellow", "Commands and tests run on a copy, but unconfined, with all your rights."]);
+  } else {
+    const home =
+      close_home || environment === "container" ? "without your home" : "and can read much of your home";
+    print(`Commands and tests run on a copy, confined, ${home}.`);
+  }
 }
 
 function presentProfile({ profile, proposed }: InitResult): void {
@@ -92,6 +96,6 @@ function presentProfile({ profile, proposed }: InitResult): void {
   print(profile === "kept" ? "It would add these commands:" : "A model may now run these commands by name:");
   for (const [name, command] of commands) {
     const { argv, network } = Array.isArray(command) ? { argv: command } : command;
-    print(`  ${name}: `, ["dim", shellCommand(argv)], ["yellow", network ? " (with the network)" : ""]);
+    print(`  ${name}: `, ["dim", shellCommand(argv)], ["yellow", network ? " (reaches the registries)" : ""]);
   }
 }

@@ -2,6 +2,7 @@ import { PatchgateError } from "../../base/errors.ts";
 import type { CommandResult } from "../../operations/view/command.ts";
 import type { NewProposal } from "../../changes/proposals/summary.ts";
 import type { ValidationResult } from "../../changes/proposals/validate.ts";
+import { sandboxStatus } from "../../sandbox/sandbox.ts";
 import { indent, printDiff, printFailures, printValidation } from "../present.ts";
 import { print } from "../terminal.ts";
 import { CONFIG, DEMO_FILES } from "./project.ts";
@@ -9,8 +10,15 @@ import { WORKSPACE, openStage, type Stage } from "./stage.ts";
 
 /** Every step is a real tool call. If one turns out otherwise than the story says, the demo fails. */
 export async function runDemo(): Promise<void> {
-  await using stage = await openStage(DEMO_FILES, { config: CONFIG });
+  await using stage = await openStage(DEMO_FILES, { config: { ...CONFIG, sandbox: "auto" } });
   print("A scratch repository has a bug: total() ignores quantities. This demo plays the model, over MCP.");
+  const sandbox = await sandboxStatus();
+  if (!sandbox.available) {
+    print(
+      ["yellow", `There is no sandbox here, because ${sandbox.reason}.`],
+      ` The demo runs only its own sample, so it goes on without one. In your repositories nothing would run. ${sandbox.fix}`,
+    );
+  }
 
   heading("1. An edit, and one test on it");
   const first = await edit(stage, "item.price", "item.price * item.quantity");

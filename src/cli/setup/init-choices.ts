@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { profileSchema, type Profile } from "../../base/schemas/profile.ts";
-import { hasFreeCommands } from "../../workspaces/commands.ts";
+import { sandboxStatus } from "../../sandbox/sandbox.ts";
 import type { Detected } from "../../workspaces/detect/profile.ts";
 import type { WrittenCommands } from "../../workspaces/detect/project.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
@@ -29,6 +29,7 @@ interface EntryChanges {
   allow_write?: boolean;
   free_commands?: boolean;
   close_home?: boolean;
+  sandbox?: Workspace["sandbox"];
   allow_unrelated_changes?: boolean;
   validation?: Detected["profile"];
   commands?: WrittenCommands;
@@ -59,15 +60,13 @@ export async function chooseChanges(
     question: string,
     byDefault: boolean,
   ): Promise<boolean | undefined> => (asks && applies ? agrees(question, byDefault) : undefined);
-  const homeIsUndecided = workspace.close_home === undefined && (isNew || accepted !== undefined);
   return {
     id: flags.id,
     allow_write:
       flags.allowWrite ?? (await offer(isNew, "Permit APPLY, COMMIT and REVERT in this repository?", false)),
-    free_commands: flags.freeCommands ?? unaskedFreeCommands(standing, accepted !== undefined),
-    close_home:
-      flags.closeHome ??
-      (await offer(homeIsUndecided, "Hide your home folder from tests, but for toolchains?", true)),
+    free_commands: flags.freeCommands,
+    close_home: flags.closeHome,
+    sandbox: asks ? await chooseWithoutSandbox(workspace) : undefined,
     // Real checkouts are dirty. A workspace that exists keeps the gate that it has.
     allow_unrelated_changes: (isNew && workspace.allow_unrelated_changes === undefined) || undefined,
     validation: accepted?.profile,
@@ -76,13 +75,15 @@ export async function chooseChanges(
   };
 }
 
-/**
- * Free commands are on for a new workspace, unless it needs human approval. An existing workspace keeps them when it
- * gains a profile, which would otherwise turn them off.
- */
-function unaskedFreeCommands({ workspace, isNew }: Standing, addsProfile: boolean): true | undefined {
-  if (workspace.free_commands !== undefined) return undefined;
-  return (isNew ? workspace.approval !== "human" : addsProfile && hasFreeCommands(workspace)) || undefined;
+/** Asks only where there is no sandbox. Either answer is written down, so that the question is asked once. */
+async function chooseWithoutSandbox({ sandbox, container }: Workspace): Promise<Workspace["sandbox"]> {
+  const found = sandbox === undefined && container === undefined ? await sandboxStatus() : undefined;
+  if (found === undefined || found.available) return undefined;
+  note(
+    `There is no sandbox here, because ${found.reason}. ${found.fix} A \`container\` in the configuration also serves.`,
+  );
+  const question = "Until then nothing runs. Run a model's code unconfined instead, with all your rights?";
+  return (await agrees(question, false)) ? "off" : "required";
 }
 
 async function acceptsProfile({ toolchains, profile, commands }: Detected): Promise<boolean> {

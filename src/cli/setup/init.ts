@@ -2,7 +2,8 @@ import { PatchgateError } from "../../base/errors.ts";
 import { contains, realPath } from "../../base/paths.ts";
 import { openDatabase } from "../../base/db/database.ts";
 import { requireRepository } from "../../operations/repositories.ts";
-import { hasFreeCommands } from "../../workspaces/commands.ts";
+import { chooseEnvironment } from "../../sandbox/choose.ts";
+import type { Environment, NoEnvironment } from "../../sandbox/environment.ts";
 import { readConfigText } from "../../workspaces/config-text.ts";
 import { parseConfig } from "../../workspaces/config.ts";
 import { detectProfile, type Detected } from "../../workspaces/detect/profile.ts";
@@ -35,6 +36,8 @@ export interface InitResult {
   allow_write: boolean;
   free_commands: boolean;
   close_home: boolean;
+  /** Where programs will run, or why none can. */
+  environment: Environment["kind"] | NoEnvironment;
   allow_unrelated_changes: boolean;
   /** `kept`: the workspace had one, and it stays. */
   profile: "added" | "replaced" | "kept" | "none";
@@ -94,6 +97,7 @@ export async function init(options: InitOptions): Promise<InitResult> {
     return { changed: edited !== text, workspace };
   });
 
+  const environment = await chooseEnvironment(workspace, root);
   const server = launchOf(file, stateDir);
   return {
     config_file: file,
@@ -102,8 +106,9 @@ export async function init(options: InitOptions): Promise<InitResult> {
     workspace_id: workspace.id,
     root,
     allow_write: workspace.allow_write,
-    free_commands: hasFreeCommands(workspace),
-    close_home: workspace.close_home ?? false,
+    free_commands: workspace.free_commands ?? true,
+    close_home: workspace.close_home ?? true,
+    environment: "reason" in environment ? environment : environment.kind,
     allow_unrelated_changes: workspace.allow_unrelated_changes ?? false,
     profile: chosen.validation ? (before.profile ? "replaced" : "added") : before.profile ? "kept" : "none",
     proposed,

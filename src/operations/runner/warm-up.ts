@@ -27,7 +27,7 @@ export async function warmUp(stateDir: string): Promise<void> {
 async function planSandbox(cwd: string): Promise<void> {
   const sandbox = await chooseSandbox({});
   if ("reason" in sandbox) return;
-  const confinement = { writable: [], readOnly: [], hidden: [], closeHome: true, network: false };
+  const confinement = { writable: [], readOnly: [], hidden: [], network: "loopback" as const };
   sandbox.confine({ argv: [], cwd, env: allowedEnvironment({}, cwd) }, confinement);
 }
 

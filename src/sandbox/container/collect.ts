@@ -12,7 +12,7 @@ const heldSchema = z.object({ name: z.string(), holder: z.string() });
 const LIST_TIMEOUT_MS = 15_000;
 
 /**
- * Removes this state directory's containers and snapshots from every engine that it has used, but for those in use.
+ * Removes this state directory's containers and saved volumes from every engine that it has used, but for those in use.
  * Gives what could not be done. An engine that no workspace names any more is tried this once.
  */
 export async function collectContainers(

@@ -61,11 +61,11 @@ export class Container {
   #online: Container | undefined;
 
   /** Enters one that is running already. */
-  constructor(blueprint: Blueprint, name: string, shell?: Shell) {
+  constructor(blueprint: Blueprint, name: string) {
     hold(blueprint, name);
     this.blueprint = blueprint;
     this.name = name;
-    this.shell = shell ?? new Shell(blueprint.engine, name);
+    this.shell = new Shell(blueprint.engine, name);
   }
 
   /** With an empty volume and no network. */

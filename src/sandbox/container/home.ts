@@ -1,5 +1,6 @@
 import { shellCommand } from "../../base/shell.ts";
-import { copiedSettings, GIT_CONFIG } from "../private-home.ts";
+import { ownerSettings } from "../home/owner-settings.ts";
+import { GIT_CONFIG } from "../home/private-home.ts";
 import { TOOLCHAINS_IN_HOME } from "../toolchains.ts";
 import { HOME } from "./layout.ts";
 import { fileEntry, unpack } from "./send.ts";
@@ -14,6 +15,7 @@ export const HOME_VARIABLES = {
   BUNDLE_PATH: `${HOME}/.bundle/gems`,
   BUNDLE_APP_CONFIG: `${HOME}/.bundle`,
   JAVA_TOOL_OPTIONS: `-Duser.home=${HOME}`, // The JVM ignores HOME.
+  MAVEN_CONFIG: "", // The maven image names a folder here, which older `mvnw` scripts pass on as arguments.
   TAR_OPTIONS: "--no-same-owner", // As root, tar would try to restore owners.
 };
 
@@ -23,9 +25,9 @@ const LINK_TOOLCHAINS = `for pg_name in ${shellCommand(TOOLCHAINS_IN_HOME)}; do
   ln -s "$HOME/$pg_name" "${HOME}/$pg_name"
 done`;
 
-/** Makes the steps' home, with the owner's mirrors and proxies, and links to the toolchains in the image's own home. */
+/** Makes the steps' home, with the owner's mirrors, and links to the toolchains in the image's own home. */
 export function furnishHome(shell: Shell): Promise<void> {
-  const files: [string, string][] = [...copiedSettings(), [".gitconfig", GIT_CONFIG]];
+  const files: [string, string][] = [...ownerSettings().copies, [".gitconfig", GIT_CONFIG]];
   const entries = files.map(([name, text]) => fileEntry(`home/${name}`, Buffer.from(text)));
   return unpack(shell, entries, LINK_TOOLCHAINS);
 }

@@ -14,6 +14,7 @@ export const noteSchema = z.object({ container: containerSchema, digest: z.strin
 
 /** Short enough that a call which also waits for a run stays within its time. */
 const LOOK_TIMEOUT_MS = 15_000;
+const DIGEST = /^(?:sha256:)?([0-9a-f]{64})$/m;
 const NO_SUCH_IMAGE = /no such image|image not known|failed to find image/i;
 
 export function noteFile(stateDir: string, { image, engine, context }: ContainerSettings): string {
@@ -25,9 +26,14 @@ async function findImage(container: ContainerSettings): Promise<string> {
   const engine = findEngine(container);
   const args = ["image", "inspect", "--format={{.Id}}", container.image];
   const { ok, output, complaint } = await askEngine(engine, args, { timeout: LOOK_TIMEOUT_MS });
-  const digest = /^(?:sha256:)?([0-9a-f]{64})$/m.exec(output)?.[1];
+  const digest = DIGEST.exec(output)?.[1];
   if (ok && digest !== undefined) return `sha256:${digest}`;
   if (!NO_SUCH_IMAGE.test(complaint)) throw unreachable(engine, complaint);
+  // While Docker Desktop sleeps, `inspect` denies images that `ls` lists. Without a tag, `ls` would list every one.
+  const tagged = /[:@][^/]*$/.test(container.image) ? container.image : `${container.image}:latest`;
+  const listing = ["image", "ls", "--no-trunc", "--quiet", tagged];
+  const listed = DIGEST.exec((await askEngine(engine, listing, { timeout: LOOK_TIMEOUT_MS })).output)?.[1];
+  if (listed !== undefined) return `sha256:${listed}`;
   throw new EnvironmentFailure(
     "container_unavailable",
     `${engine.label} has no image ${container.image}.`,

@@ -4,7 +4,7 @@ export const TREE = `${VOLUME}/tree`;
 export const HOME = `${VOLUME}/home`;
 /** The repository from which the tree's `.git` is made anew. */
 export const GIT = `${VOLUME}/git`;
-/** Our own files. No snapshot holds them. */
+/** Our own files. No saved volume holds them. */
 export const RUN = `${VOLUME}/run`;
 
 /** What our scripts need in the image besides `sh`. BusyBox has them all. */

@@ -1,6 +1,7 @@
 import { required } from "../../base/errors.ts";
 import { nameSome } from "../../base/page.ts";
 import type { CopyPlan, Instance, Surroundings } from "../environment.ts";
+import { ownerNetwork, withOwnersProxy, withoutProxy } from "../network/owner-network.ts";
 import type { ContainerSettings, SandboxSettings } from "../settings.ts";
 import { STEP_DEFAULTS } from "../variables.ts";
 import { bringBackNew, bringBackTouched } from "./bring-back.ts";
@@ -10,7 +11,7 @@ import { findEngine } from "./engine.ts";
 import { openFresh } from "./fresh.ts";
 import { HOME_VARIABLES } from "./home.ts";
 import { heldImage } from "./image.ts";
-import { TREE } from "./layout.ts";
+import { HOME, TREE } from "./layout.ts";
 import { listContents } from "./manifest.ts";
 import { startStep } from "./step.ts";
 import { findStrays, foldersIn, survey } from "./survey.ts";
@@ -47,13 +48,19 @@ export async function openInContainer(
   const env = { ...STEP_DEFAULTS, ...HOME_VARIABLES, ...variables };
   return {
     root: TREE,
+    home: HOME,
     inContainer: true,
     cache: copy.cache,
     warm: copy.warm,
-    async start(argv, { network, wantsNewFiles = false }) {
+    async start(argv, { network, wantsNewFiles = false, variables: variablesFor = (given) => given }) {
       const container = network ? await copy.container.online() : copy.container;
       copy.touched = undefined;
-      return startStep(container, argv, env, () => bringBack(copy, plan, wantsNewFiles));
+      return startStep(
+        container,
+        argv,
+        variablesFor(network ? withOwnersProxy(env, ownerNetwork(variables)) : withoutProxy(env)),
+        () => bringBack(copy, plan, wantsNewFiles),
+      );
     },
     hides: () => false,
     [Symbol.asyncDispose]: () => copy.close(),

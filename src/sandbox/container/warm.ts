@@ -1,14 +1,13 @@
 import { hash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { debug } from "../../base/debug.ts";
 import { readJson } from "../../worktree/files.ts";
 import { MIB } from "../../worktree/settings.ts";
 import type { CopyPlan } from "../environment.ts";
-import { copiedSettings } from "../private-home.ts";
-import { containerSchema, type ContainerSettings } from "../settings.ts";
+import { ownerSettings } from "../home/owner-settings.ts";
+import { containerSchema } from "../settings.ts";
 import { Container, removeArguments, requireTools, type Blueprint } from "./container.ts";
 import type { Copy } from "./copy.ts";
 import { askEngine, findEngine } from "./engine.ts";
@@ -18,7 +17,6 @@ import { difference, foldersOf, manifestSchema, type Contents } from "./manifest
 import { readContainerRecords, recordName, recordsFolder, writeContainerRecord } from "./records.ts";
 import { resetCopy } from "./reset.ts";
 import { RENEW_GIT, sendDifference } from "./send.ts";
-import { Shell } from "./shell.ts";
 import { newEntries, STAMP } from "./survey.ts";
 
 // Each warm worktree has a container that rests between commands. What git ignores exists only there.
@@ -42,18 +40,8 @@ type Ready = { container: Container } & Pick<WarmRecord, "kept" | "is_prepared" 
 
 const REMEASURE_AFTER_MS = 10 * 60 * 1000;
 
-/** By the container's name. A container whose shell is never used ends with this process. */
-const entered = new Map<string, Shell>();
-
 function recordFile(stateDir: string, worktree: string): string {
   return join(recordsFolder(stateDir, "warm"), recordName(worktree));
-}
-
-/** Entering is the slowest part of a command. Nothing runs there until `openWarm` has found that the container fits. */
-export function anticipateWarm(stateDir: string, settings: ContainerSettings, worktree: string): void {
-  const found = readJson(recordFile(stateDir, worktree), placeSchema);
-  if (found && isDeepStrictEqual(found.settings, settings))
-    entered.set(found.name, new Shell(findEngine(settings), found.name));
 }
 
 /** The worktree's container with its files reset, or else a new one. */
@@ -65,7 +53,7 @@ export async function openWarm(
   const { stateDir, settings, image, tempMb } = blueprint;
   const worktree = plan.worktree.path;
   const file = recordFile(stateDir, worktree);
-  const made_with = hash("sha256", JSON.stringify([settings, image, tempMb, copiedSettings()]));
+  const made_with = hash("sha256", JSON.stringify([settings, image, tempMb, ownerSettings().copies]));
   const found = readJson(file, recordSchema);
   // Until the container rests again, what it holds is not known.
   rmSync(file, { force: true });
@@ -134,7 +122,7 @@ async function reenter(
   listing: Promise<Contents>,
   record: WarmRecord,
 ): Promise<Ready | undefined> {
-  const container = new Container(blueprint, record.name, entered.get(record.name));
+  const container = new Container(blueprint, record.name);
   const used = { manifest: new Map(record.manifest), touched: new Map(record.touched), kept: record.kept };
   try {
     const kept = await container.setUp(plan.signal, async (shell) =>

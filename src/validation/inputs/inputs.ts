@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { expandPath } from "../../base/paths.ts";
-import { environmentIdentity } from "../../sandbox/identity.ts";
+import { environmentFacts } from "../../sandbox/identity.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { stepVariables } from "../../sandbox/variables.ts";
-import { describeCheckout } from "../../worktree/checkout/describe.ts";
+import { describeCheckout, describeTags } from "../../worktree/checkout/describe.ts";
 import type { CheckoutRules } from "../../worktree/checkout/source.ts";
 import type { WorktreeSettings } from "../../worktree/settings.ts";
 import type { Step } from "../../base/schemas/profile.ts";
-import { digester } from "../../base/digest.ts";
+import { digestFacts, type Fact } from "./facts.ts";
 import { chosenVersions, namedPrograms, programsOnPath } from "./programs.ts";
 import { stampFile, stampFolder, stampTree } from "./stamps.ts";
 
@@ -17,13 +17,14 @@ export interface Setting extends SandboxSettings {
   worktrees: WorktreeSettings;
 }
 
-/** All that decides what steps do, besides the tree and the steps themselves. */
+/** All that decides what steps do, besides the tree and the steps themselves. The words serve where no fact can be named. */
 export const INPUTS = {
   environment: "the sandbox, the container or its image, or a settings file in your home",
   checkout: "the way in which files are checked out",
   files: "a file that is copied in or granted",
   variables: "a variable that is passed on",
   programs: "a step's program",
+  tags: "a tag",
   // These two differ between a server and a terminal, even when nothing has changed.
   inherited: "PATH, the locale or another inherited variable",
   path: "a program on PATH",
@@ -42,6 +43,10 @@ export function describeInputs(stateDir: string, setting: Setting, steps: readon
   const question = JSON.stringify([stateDir, setting, steps.flatMap((step) => step.argv)]);
   const inputs = recent.get(question) ?? {
     ...describeSharedInputs(stateDir, setting, steps),
+    tags: digestFacts(
+      stateDir,
+      Object.entries(describeTags(setting.root)).map(([name, id]) => [`the tag ${name}`, id]),
+    ),
     ...describeInherited(stateDir, setting),
   };
   if (recent.size === 0) queueMicrotask(() => recent.clear());
@@ -51,36 +56,45 @@ export function describeInputs(stateDir: string, setting: Setting, steps: readon
 
 type InheritedName = "inherited" | "path";
 
-/** The part of the description on which a server and a terminal agree. */
+/** The part of the description on which a server and a terminal agree, and which an install depends on. */
 export function describeSharedInputs(
   stateDir: string,
   setting: Setting,
   steps: readonly Step[],
   rules?: CheckoutRules,
-): Omit<Inputs, InheritedName> {
+): Omit<Inputs, InheritedName | "tags"> {
   const { root, worktrees, sandbox_allow: allow, container } = setting;
-  const digest = digester(stateDir);
+  const digest = (facts: Fact[]): string => digestFacts(stateDir, facts);
   const { passed, path } = variablesOf(setting);
   const argv = steps.flatMap((step) => step.argv);
   const checkout = describeCheckout(root, worktrees, rules);
   // A container has neither the programs of this machine, nor what the owner grants here.
   const granted = (container ? [] : (allow?.read ?? [])).map((grant) => expandPath(grant, homedir()));
   return {
-    environment: digest(environmentIdentity(setting, stateDir)),
-    checkout: digest([checkout.digest, namedPrograms(checkout.filters, process.env["PATH"], root)]),
-    files: digest([
-      checkout.copies.map((copy) => [copy, stampTree(copy)]),
-      granted.map((grant) => [stampFile(grant), stampFolder(grant, () => true)]),
+    environment: digest(Object.entries(environmentFacts(setting, stateDir))),
+    checkout: digest([
+      [INPUTS.checkout, checkout.digest],
+      ...namedPrograms(checkout.filters, process.env["PATH"], root),
     ]),
-    variables: digest(passed),
-    programs: digest(container ? [] : [namedPrograms(argv, path), chosenVersions()]),
+    files: digest([
+      ...checkout.copies.map((copy): Fact => [copy, stampTree(copy)]),
+      ...granted.flatMap((grant): Fact[] => [[grant, stampFile(grant)], ...stampFolder(grant, () => true)]),
+    ]),
+    variables: digest(passed.map(variableFact)),
+    programs: digest(container ? [] : [...namedPrograms(argv, path), ...chosenVersions()]),
   };
 }
 
 function describeInherited(stateDir: string, setting: Setting): Pick<Inputs, InheritedName> {
-  const digest = digester(stateDir);
   const { inherited, path } = variablesOf(setting);
-  return { inherited: digest(inherited), path: digest(setting.container ? [] : programsOnPath(path)) };
+  return {
+    inherited: digestFacts(stateDir, inherited.map(variableFact)),
+    path: digestFacts(stateDir, setting.container ? [] : programsOnPath(path)),
+  };
+}
+
+function variableFact([name, value]: Variable): Fact {
+  return [`the variable ${name}`, value];
 }
 
 type Variable = [name: string, value: string];

@@ -36,11 +36,11 @@ export function namedPrograms(
   commands: readonly string[],
   path: string | undefined,
   folder?: string,
-): string[] {
+): [name: string, stamp: string][] {
   const folders = foldersOf(path);
   const wordsIn = (text: string): string[] => [text, ...text.split(/[\s'"`;&|<>()=]+/)].filter(Boolean);
   const words = new Set(commands.flatMap(wordsIn));
-  const stamps: string[] = [];
+  const stamps: [string, string][] = [];
   // A set's iterator also visits what is added on the way.
   for (const word of words) {
     const inFolder = isAbsolute(word) || word.startsWith("~/") || folder !== undefined;
@@ -55,7 +55,7 @@ export function namedPrograms(
       return stats?.isFile() && (isExecutable(stats) || SCRIPT.test(file));
     });
     if (program === undefined) continue;
-    stamps.push(`${word} ${stampFile(program)}`);
+    stamps.push([`the program ${word}`, stampFile(program)]);
     for (const next of wordsIn(interpreterOf(program))) words.add(next);
   }
   return stamps;
@@ -74,11 +74,11 @@ function interpreterOf(program: string): string {
   return /^#!([^\n\0]*)/.exec(start.toString())?.[1]?.trim() ?? "";
 }
 
-export function chosenVersions(): string[] {
-  return VERSION_CHOICES.map((name) => stampFile(join(homedir(), name)));
+export function chosenVersions(): [name: string, stamp: string][] {
+  return VERSION_CHOICES.map((name) => [`~/${name}`, stampFile(join(homedir(), name))]);
 }
 
 /** Stamps of all that a step's own program could go on to start by name. */
-export function programsOnPath(path: string | undefined): string[][] {
-  return foldersOf(path).map((folder) => stampFolder(folder, isExecutable));
+export function programsOnPath(path: string | undefined): [name: string, stamp: string][] {
+  return foldersOf(path).flatMap((folder) => stampFolder(folder, isExecutable));
 }

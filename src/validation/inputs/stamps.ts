@@ -36,13 +36,13 @@ function namesIn(folder: string): string[] {
 /** A larger folder is a package manager's, which replaces a program by a rename, and that dates the folder. */
 const MAX_STAMPED_ENTRIES = 300;
 
-/** Of the files directly in a folder that `counts` accepts. */
-export function stampFolder(folder: string, counts: (stats: BigIntStats) => boolean): string[] {
+/** Of the files directly in a folder that `counts` accepts, by their paths. */
+export function stampFolder(folder: string, counts: (stats: BigIntStats) => boolean): [string, string][] {
   const names = namesIn(folder);
-  if (names.length > MAX_STAMPED_ENTRIES) return [stampOf(statsOf(folder))];
-  return names.flatMap((name) => {
+  if (names.length > MAX_STAMPED_ENTRIES) return [[`a file in ${folder}`, stampOf(statsOf(folder))]];
+  return names.flatMap((name): [string, string][] => {
     const stats = statsOf(join(folder, name));
-    return stats?.isFile() && counts(stats) ? [`${name} ${stampOf(stats)}`] : [];
+    return stats?.isFile() && counts(stats) ? [[join(folder, name), stampOf(stats)]] : [];
   });
 }
 

@@ -73,15 +73,15 @@ export function markUsed(folder: string): void {
 }
 
 export async function publishEntry(
-  draft: string,
+  unfinished: string,
   home: string,
   key: string,
   entry: CacheEntry,
 ): Promise<void> {
-  await seal(join(draft, "seal"));
-  writeFileSync(join(draft, "entry.json"), JSON.stringify(entry));
+  await seal(join(unfinished, "seal"));
+  writeFileSync(join(unfinished, "entry.json"), JSON.stringify(entry));
   mkdirSync(cacheFolder(home), { recursive: true });
-  renameWhenFree(draft, join(cacheFolder(home), `${key}-${entry.id}`));
+  renameWhenFree(unfinished, join(cacheFolder(home), `${key}-${entry.id}`));
 }
 
 /** Keeps the most recently used entries that fit. */

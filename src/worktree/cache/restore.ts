@@ -4,7 +4,7 @@ import { parentFolders } from "../../base/paths.ts";
 import * as entries from "./entries.ts";
 import { copyTree, hasPlainParents, inspect, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";
-import { sealOutputs, unparkOutputs } from "./parking.ts";
+import { sealOutputs, reuseOutputs } from "./kept-outputs.ts";
 import { discard } from "../pool/slots.ts";
 
 /** A path that the outputs may hold, and one of the same length to put in its place. */
@@ -30,8 +30,8 @@ export async function restoreOutputs(
   try {
     entries.markUsed(folder);
     for (const path of entry.outputs) fs.mkdirSync(dirname(join(root, path)), { recursive: true });
-    // Renamed outputs are not the entry's, so they neither come from the parked ones nor join them.
-    if (!renaming) await unparkOutputs(lease, entry);
+    // Renamed outputs are not the entry's, so they neither come from the kept ones nor join them.
+    if (!renaming) await reuseOutputs(lease, entry);
     await copyMissing(lease, stored, renaming);
     if (!(await entries.isIntact(stored))) throw new Error("The entry was altered.");
     if (!renaming) await sealOutputs(lease, entry);

@@ -8,7 +8,7 @@ import { MIB } from "../settings.ts";
 import { publishEntry, trimCache, type CacheEntry } from "./entries.ts";
 import type { PreparationFootprint } from "./footprint.ts";
 import { originalsFinder } from "./originals.ts";
-import { sealOutputs } from "./parking.ts";
+import { sealOutputs } from "./kept-outputs.ts";
 
 /** How Python's editable installs lead to source: they are links in all but name. */
 const EDITABLE_INSTALL = /(\.pth|\.egg-link|__editable__[^/\\]*\.py)$/;
@@ -28,11 +28,11 @@ export async function saveOutputs(lease: Lease, preparation: Preparation): Promi
   const { store, slot, settings } = lease;
   const { key, commit, outputs, tracked } = preparation;
   const maxBytes = settings.cache_max_mb * MIB;
-  const draft = join(slot.folder, "draft");
+  const unfinished = join(slot.folder, "unfinished");
   try {
     if (outputs.length === 0) throw new Error("it made none of `cache.outputs`, and nothing in its home");
     const originals = originalsFinder(lease.root, tracked);
-    const mentions = await copyOut(lease, outputs, draft, originals.see);
+    const mentions = await copyOut(lease, outputs, unfinished, originals.see);
     const entry: CacheEntry = {
       id: randomUUID(),
       commit,
@@ -40,15 +40,15 @@ export async function saveOutputs(lease: Lease, preparation: Preparation): Promi
       outputs: outputs.map((path) => relative(slot.folder, path)),
       origin: slot.name,
       mentions,
-      bytes: await diskUse(draft),
+      bytes: await diskUse(unfinished),
       saved_at: Date.now(),
     };
     if (entry.bytes > maxBytes) throw new Error("its outputs exceed `worktrees.cache_max_mb`");
-    await publishEntry(draft, store.home, key, entry);
+    await publishEntry(unfinished, store.home, key, entry);
     await sealOutputs(lease, entry);
     trimCache(store.home, maxBytes);
   } finally {
-    await removeTree(draft);
+    await removeTree(unfinished);
   }
 }
 
@@ -56,14 +56,14 @@ export async function saveOutputs(lease: Lease, preparation: Preparation): Promi
 async function copyOut(
   { root, slot, store }: Lease,
   outputs: string[],
-  draft: string,
+  unfinished: string,
   see: (content: Buffer) => void,
 ): Promise<string[]> {
   const userRoot = store.repository.root;
   const mentions: string[] = [];
-  fs.mkdirSync(draft);
+  fs.mkdirSync(unfinished);
   for (const [index, output] of outputs.entries()) {
-    const copy = join(draft, String(index));
+    const copy = join(unfinished, String(index));
     await copyTree(output, copy, {
       onFile(file) {
         const content = fs.readFileSync(file);

@@ -20,7 +20,7 @@ export async function changedPaths(top: Checkout, sealFile: string, config: stri
 }
 
 /** Writes the files as a tree. `staysOut` is asked about each new file, by its path from the top level. */
-export async function snapshot(
+export async function capture(
   checkout: Checkout,
   sealFile: string,
   staysOut: (path: string) => boolean,
@@ -38,15 +38,15 @@ export async function snapshot(
   for (const name of Object.keys(record.gitlinks).filter((name) => isFolder(git, name))) {
     const submodule = checkout.submodules.find(({ path }) => path === posix.join(checkout.path, name));
     const isChanged = submodule
-      ? (await snapshot(submodule, sealFile, staysOut)) !== (await originalTree(submodule))
+      ? (await capture(submodule, sealFile, staysOut)) !== (await originalTree(submodule))
       : readdirSync(join(git.workTree, name)).length > 0;
     if (isChanged) nested.push(toRaw(name));
   }
   const gitlinks = nested.map((path) => `${MODE.submodule} ${treeish(source.repository, null)}\t${path}`);
 
   return withScratchIndex(git, async (scratch) => {
-    // The top level's hidden files are still part of its tree. A submodule's tree is only compared, without them.
-    if (checkout.path === "") await updateIndex(scratch, ["--index-info"], record.screened?.hidden ?? []);
+    // The top level's withheld files are still part of its tree. A submodule's tree is only compared, without them.
+    if (checkout.path === "") await updateIndex(scratch, ["--index-info"], record.withheld.entries);
     // A changed LFS file is stored as it is. A new pointer would name content that goes away with the worktree.
     await stage(
       scratch,

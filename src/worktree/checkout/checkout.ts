@@ -10,8 +10,8 @@ import { fillLfsFiles, readPointer, uncommittedLfsStorage } from "./lfs.ts";
 import type { CheckoutRecord } from "./record.ts";
 import type { WorktreeSettings } from "../settings.ts";
 import { digestOfRules, readSource, withExcludes, type Source } from "./source.ts";
-import { screenTree } from "./screen.ts";
-import { packScreened } from "./screened-git.ts";
+import { historyFolder, provideHistory, type History } from "./history.ts";
+import { withhold } from "./withhold.ts";
 import { widen } from "./sparse.ts";
 import { changesSince, listGitlinks } from "./tree-changes.ts";
 import { WorktreeUnavailable } from "../unavailable.ts";
@@ -24,13 +24,8 @@ export interface Checkout {
   commit: string | null;
   source: Source;
   git: OwnGit;
-  /** The object folder that holds the commit. */
-  objects: string;
-  /** The folders that LFS content is taken from. */
-  lfsSources: string[];
+  history: History;
   record: CheckoutRecord;
-  /** Where paths are hidden, the commit that stands for the screened tree. */
-  screenedCommit?: string;
   /** The paths in which it differs from the commit that it held before. */
   changed: string[];
   submodules: Checkout[];
@@ -43,12 +38,14 @@ export interface CheckoutPlan {
   root: string;
   /** Holds our own git dir for each checkout. */
   gitDirs: string;
+  /** Holds an object folder for each checkout, which programs can read. */
+  objects: string;
   /** For a worktree that was used before: what it holds now, by path, and how to bring that up to date. */
   used?: { checkouts: Record<string, CheckoutRecord>; update(move: Move): Promise<void> };
   /** The top level's, if it has been read already. */
   source?: Source;
   /** Says which paths to leave out. A folder's path ends with a slash. */
-  isHidden?: (path: string) => boolean;
+  isWithheld: (path: string) => boolean;
   /** Patterns that git ignores besides the repository's own. */
   excludes?: readonly string[];
 }
@@ -82,45 +79,42 @@ export async function checkOut(
   const { store, settings, signal } = plan;
   const { source: known, excludes } = path === "" ? plan : {};
   const source = withExcludes(known ?? (await readSource(repository, settings)), excludes);
-  const gitDir = join(plan.gitDirs, hash("sha1", path).slice(0, 12));
-  const objects = join(path === "" ? store.gitDir : repository.commonDir, "objects");
+  const name = hash("sha1", path).slice(0, 12);
+  const gitDir = join(plan.gitDirs, name);
   const git = openOwnGit(gitDir, join(plan.root, path), source, {
-    ...(path === "" && { objects }),
+    ...(path === "" && { objects: join(store.gitDir, "objects") }),
     lfsStorage: join(gitDir, "lfs"),
   });
   const digest = digestOfRules(source, settings);
   const held = plan.used?.checkouts[path];
   if (held && held.digest !== digest) throw new Error("The checkout settings have changed.");
-  const whole = treeish(repository, commit);
-  const { isHidden } = plan;
-  const screen = isHidden && (await screenTree(git, whole, (file) => isHidden(posix.join(path, file)), held));
-  const tree = screen?.tree ?? whole;
+  const isWithheld = (file: string): boolean => plan.isWithheld(posix.join(path, file));
+  const { tree, withheld } = await withhold(git, treeish(repository, commit), isWithheld, held);
   const writing = bringFilesTo(plan, { git, source, tree }, held);
-  const packing = screen && packScreened(git, tree);
+  const folders = { objects: join(plan.objects, name), shared: join(historyFolder(store.home), name) };
+  const packing = provideHistory({ git, source, commit, isWithheld, digest, ...folders });
   // Both end before either throws, so that nothing writes into a slot that was given up.
   await Promise.allSettled([writing, packing]);
-  const [{ changed, gitlinks }, screenedCommit] = await Promise.all([writing, packing]);
+  const [{ changed, gitlinks }, history] = await Promise.all([writing, packing]);
   const widened =
-    source.isSparse && path === "" ? await widen(git, repository.head, commit, signal, isHidden) : [];
+    source.isSparse && path === "" ? await widen(git, repository.head, commit, signal, isWithheld) : [];
   const mayHaveLfs = !held || held.has_lfs || changed.some((file) => readPointer(join(git.workTree, file)));
   const lfsSources = [source.lfsObjects, join(uncommittedLfsStorage(store.home), "objects")];
   const has_lfs = settings.lfs && mayHaveLfs && (await fillLfsFiles(git, lfsSources, signal));
 
-  const record = { tree, digest, has_lfs, widened, gitlinks, screened: screen?.screened };
+  const record = { tree, digest, has_lfs, widened, gitlinks, withheld };
   const checkout: Checkout = {
     path,
     commit,
     source,
     git,
-    objects,
-    lfsSources,
+    history,
     record,
-    screenedCommit,
     changed,
     submodules: [],
   };
-  for (const [name, oid] of Object.entries(gitlinks)) {
-    const submodule = await checkOutSubmodule(plan, checkout, name, oid);
+  for (const [folder, oid] of Object.entries(gitlinks)) {
+    const submodule = await checkOutSubmodule(plan, checkout, folder, oid);
     if (submodule) checkout.submodules.push(submodule);
   }
   return checkout;

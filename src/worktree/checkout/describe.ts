@@ -5,6 +5,7 @@ import type { WorktreeSettings } from "../settings.ts";
 import { copyListing, plainCopies } from "./copy-in.ts";
 import { smudgeFilters } from "./filters.ts";
 import { digestOfRules, LIST_CONFIG, sourceFrom, type CheckoutRules } from "./source.ts";
+import { LIST_TAGS, tagsIn } from "./tags.ts";
 
 /** What, besides the commit, decides the files of a worktree. */
 export interface CheckoutInputs {
@@ -33,6 +34,12 @@ export function describeCheckout(
     filters: smudgeFilters(source).map(({ command }) => command),
     copies: [...named, ...listed].map((path) => join(root, path)),
   };
+}
+
+/** The id of each tag that programs see, by its name. It blocks, as `describeCheckout` does. */
+export function describeTags(root: string): Record<string, string> {
+  const lines = tagsIn(askGit({ cwd: root }, LIST_TAGS)).map((line) => line.split(" refs/tags/"));
+  return Object.fromEntries(lines.map(([id = "", name = ""]) => [name, id]));
 }
 
 function readRules(root: string, settings: WorktreeSettings): CheckoutRules {

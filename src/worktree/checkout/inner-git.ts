@@ -1,13 +1,12 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Repository } from "../../base/git/repository.ts";
-import { runGit } from "../../base/git/run.ts";
 import type { Checkout } from "./checkout.ts";
-import { copyTree } from "../files.ts";
-import { copyIndex, settleIndex, UNBORN_HEAD, writeGitDir, type OwnGit } from "./git-dir.ts";
+import { copyIndex, settleIndex, UNBORN_HEAD, writeGitDir } from "./git-dir.ts";
+import { updateIndex } from "./staging.ts";
+import { pathOf } from "./withhold.ts";
 
 /** A commit made inside is thrown away, so it asks for no key and starts no daemon. */
-export const INNER_CONFIG = {
+const INNER_CONFIG = {
   "commit.gpgsign": "false",
   "tag.gpgsign": "false",
   "core.fsmonitor": "false",
@@ -16,24 +15,24 @@ export const INNER_CONFIG = {
   "lfs.storage": "lfs",
 };
 
-/** Gives a checkout the disposable `.git` folder that the programs in it use. We never read it. */
-export async function writeInnerGit({ git, source, commit, objects }: Checkout): Promise<void> {
+/** Git commits a tree that names a missing file only in a partial clone. */
+const LACKS_FILES = { "extensions.partialclone": "withheld" };
+
+/**
+ * Gives a checkout the disposable `.git` folder that the programs in it use. We never read it. Withheld files are in
+ * its index as a sparse checkout's absent ones are, so that they do not show as deleted.
+ */
+export async function writeInnerGit({ git, source, commit, history, record }: Checkout): Promise<void> {
   const gitDir = join(git.workTree, ".git");
-  writeGitDir(gitDir, source, { head: commit ?? UNBORN_HEAD, borrows: objects, config: INNER_CONFIG });
-  const [refs] = await Promise.all([commit !== null && listRefs(source.repository), lendIndex(git, gitDir)]);
-  if (refs) writeFileSync(join(gitDir, "packed-refs"), refs);
-  if (existsSync(join(git.gitDir, "lfs"))) await copyTree(join(git.gitDir, "lfs"), join(gitDir, "lfs"));
-}
-
-export async function lendIndex(git: OwnGit, innerGitDir: string): Promise<void> {
-  copyIndex(git.gitDir, join(innerGitDir, "index"));
+  const index = join(gitDir, "index");
+  const { entries } = record.withheld;
+  const config = { ...INNER_CONFIG, ...(entries.length > 0 && LACKS_FILES) };
+  writeGitDir(gitDir, source, { head: commit ?? UNBORN_HEAD, borrows: history.objects, config });
+  writeFileSync(join(gitDir, "packed-refs"), history.refs.map((line) => `${line}\n`).join(""));
+  copyIndex(git.gitDir, index);
+  const onInnerIndex = { ...git, env: { ...git.env, GIT_INDEX_FILE: index } };
+  await updateIndex(onInnerIndex, ["--index-info"], entries);
+  await updateIndex(onInnerIndex, ["--skip-worktree", "--stdin"], entries.map(pathOf));
   // Inside, git-crypt has no keys, so git must not have to filter a file to compare it.
-  if (existsSync(join(git.gitDir, "git-crypt"))) await settleIndex(join(innerGitDir, "index"));
-}
-
-/** Tags for `git describe`, and branches for tools that compare with `origin/main`. */
-async function listRefs(repository: Repository): Promise<Buffer> {
-  const format = "--format=%(objectname) %(refname)";
-  return (await runGit(repository, ["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"]))
-    .stdout;
+  if (existsSync(join(git.gitDir, "git-crypt"))) await settleIndex(index);
 }

@@ -12,7 +12,7 @@ export const checkoutRecordSchema = z.object({
   /** The commit of each submodule, by path. */
   gitlinks: z.record(z.string(), z.string()),
   /** The commit that `tree` was made from, and the entries that it lacks, as lines for `update-index --index-info`. */
-  screened: z.object({ from: z.string(), hidden: z.array(z.string()) }).optional(),
+  withheld: z.object({ from: z.string(), entries: z.array(z.string()) }),
 });
 
 export type CheckoutRecord = z.infer<typeof checkoutRecordSchema>;

@@ -94,7 +94,7 @@ function parseConfig(listing: string): GitConfig {
 /** Differs whenever the same commit could be checked out as different files. */
 export function digestOfRules(
   { config, files }: CheckoutRules,
-  { lfs, submodules }: WorktreeSettings,
+  { lfs, submodules, protected_paths = [] }: WorktreeSettings,
 ): string {
   const rules = [
     files["info/attributes"],
@@ -103,7 +103,7 @@ export function digestOfRules(
   ];
   return hash(
     "sha256",
-    JSON.stringify([config, lfs, submodules, rules.map((rule) => rule?.toString("latin1"))]),
+    JSON.stringify([config, lfs, submodules, protected_paths, rules.map((rule) => rule?.toString("latin1"))]),
   );
 }
 

@@ -13,13 +13,13 @@ export async function widen(
   head: string | null,
   commit: string | null,
   signal: AbortSignal,
-  isHidden?: (path: string) => boolean,
+  isWithheld: (path: string) => boolean,
 ): Promise<string[]> {
   if (head === null || commit === null || head === commit) return [];
   const diff = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", "--merge-base", head, commit];
   // 128: the two have no common history.
   const changed = await gitFields(git, diff, { accept: [128], signal });
-  const absent = changed.filter((path) => !isHidden?.(path) && !inspect(join(git.workTree, path)));
+  const absent = changed.filter((path) => !isWithheld(path) && !inspect(join(git.workTree, path)));
   if (absent.length === 0) return [];
   const args = ["checkout-index", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin"];
   await writeFiles(git, args, { config: WITHOUT_LFS, input: nulTerminated(absent), signal });

@@ -1,6 +1,7 @@
 import { messageOf } from "../../base/errors.ts";
 import { cacheFolder, trimCache } from "../cache/entries.ts";
 import { diskUse } from "../files.ts";
+import { historyFolder } from "../checkout/history.ts";
 import { uncommittedLfsStorage } from "../checkout/lfs.ts";
 import { claimSlot, discard, isInUse, isKept, isOrphan, listSlots, removeSlot } from "./slots.ts";
 
@@ -15,7 +16,8 @@ export interface Collection {
 export async function collectWorktrees(home: string, { idle }: { idle: boolean }): Promise<Collection> {
   const collection: Collection = { removed: 0, failures: [] };
   if (idle) trimCache(home, 0);
-  if (idle && !listSlots(home).some(isInUse)) discard(home, [uncommittedLfsStorage(home)]);
+  if (idle && !listSlots(home).some(isInUse))
+    discard(home, [uncommittedLfsStorage(home), historyFolder(home)]);
   for (const found of listSlots(home)) {
     const slot = isOrphan(found) || (idle && isKept(found)) ? claimSlot(found) : undefined;
     if (!slot) continue;
@@ -37,8 +39,9 @@ export interface WorktreeUsage {
 }
 
 export async function worktreeUsage(home: string): Promise<WorktreeUsage> {
-  const cache_bytes = (await diskUse(cacheFolder(home))) + (await diskUse(uncommittedLfsStorage(home)));
-  const usage = { active_bytes: 0, idle_bytes: 0, cache_bytes };
+  const usage = { active_bytes: 0, idle_bytes: 0, cache_bytes: 0 };
+  for (const folder of [cacheFolder, uncommittedLfsStorage, historyFolder])
+    usage.cache_bytes += await diskUse(folder(home));
   for (const slot of listSlots(home)) {
     usage[isInUse(slot) ? "active_bytes" : "idle_bytes"] += await diskUse(slot.folder);
   }

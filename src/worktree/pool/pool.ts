@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { parkOutputs } from "../cache/parking.ts";
+import { keepOutputs } from "../cache/kept-outputs.ts";
 import { allCheckouts, recordsOf } from "../checkout/checkout.ts";
 import { diskUse, inspect, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";
 import { MIB, type WorktreeSettings } from "../settings.ts";
 import { readRecord, writeRecord, type SlotRecord } from "./record.ts";
-import { takeFrom, trimShelf, type Shelf } from "./shelf.ts";
+import { takeFrom, trimKept, type KeptSlots } from "./kept.ts";
 import { IDLE, keepSlot, removeSlot, type Slot } from "./slots.ts";
 import { hasStrayProcess } from "./strays.ts";
 import { sweep, sweepFolders } from "./sweep.ts";
@@ -14,7 +14,7 @@ import { sweep, sweepFolders } from "./sweep.ts";
 /** Measuring takes longer than all the rest of recycling. In between, each file that is checked out is added. */
 const REMEASURE_AFTER_MS = 60 * 60 * 1000;
 
-function poolOf(home: string): Shelf<SlotRecord> {
+function poolOf(home: string): KeptSlots<SlotRecord> {
   return { home, holder: IDLE, read: readRecord };
 }
 
@@ -40,10 +40,10 @@ export async function giveBack(
   else await removeSlot(slot);
   let places = poolSize(settings);
   let room = settings.pool_max_mb * MIB;
-  trimShelf(poolOf(store.home), ({ measured, parked_bytes }) => {
-    if (places === 0 || measured.bytes + parked_bytes > room) return false;
+  trimKept(poolOf(store.home), ({ measured, kept_bytes }) => {
+    if (places === 0 || measured.bytes + kept_bytes > room) return false;
     places -= 1;
-    room -= measured.bytes + parked_bytes;
+    room -= measured.bytes + kept_bytes;
     return true;
   });
 }
@@ -55,7 +55,7 @@ async function makeReusable(
 ): Promise<boolean> {
   const { slot, names } = lease;
   if (poolSize(lease.settings) === 0 || !lease.isTraceable() || hasStrayProcess(slot.name)) return false;
-  const parked_bytes = await parkOutputs(lease);
+  const kept_bytes = await keepOutputs(lease);
   await removeTree(lease.temp);
   // This frees the space that the run took. The sweep that a verdict rests on comes before the next use.
   const known = new Set(names);
@@ -63,7 +63,7 @@ async function makeReusable(
   await (changed ? sweepFolders(lease, changed) : sweep(lease, names));
   const measured = await measure(lease, previous?.measured);
   const checkouts = recordsOf(lease.top);
-  writeRecord(slot, { checkouts, names, measured, parked_bytes, released_at: Date.now() });
+  writeRecord(slot, { checkouts, names, measured, kept_bytes, released_at: Date.now() });
   return true;
 }
 

@@ -12,7 +12,7 @@ const slotSchema = z.object({
   names: z.array(z.string()),
   /** The size of the files, and when it was taken. */
   measured: z.object({ bytes: z.number(), at: z.number() }),
-  parked_bytes: z.number(),
+  kept_bytes: z.number(),
   released_at: z.number(),
 });
 

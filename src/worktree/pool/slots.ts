@@ -1,6 +1,7 @@
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
+import envPaths from "env-paths";
 import { errnoOf } from "../../base/errors.ts";
 import { renameWhenFree } from "../../base/open-files.ts";
 import { realPath } from "../../base/paths.ts";
@@ -8,7 +9,7 @@ import { currentProcess, isAlive } from "../../base/process/identity.ts";
 import { removeTree } from "../files.ts";
 
 /**
- * A folder under `w/` in the state directory, and beside it one empty marker, `<name>.<repository>.<holder>`. The
+ * A folder in `slotsFolder`, and beside it one empty marker, `<name>.<repository>.<holder>`. The
  * marker is made first and removed last. A slot changes hands by a rename of its marker, which only one of any
  * concurrent processes can win. The path is short because a Unix socket's may have only 107 bytes.
  */
@@ -26,9 +27,19 @@ export const IDLE = "idle";
 export const WARM = "warm";
 const ABANDONED = "abandoned";
 
+/**
+ * Static file servers, watchers and Jest ignore whatever lies below a hidden folder such as `.patchgate`. Linux's sandbox
+ * shows such a folder under another name. The other systems cannot, so there worktrees lie in the user's cache folder.
+ */
+export function slotsFolder(stateDir: string): string {
+  const real = realPath(stateDir);
+  if (process.platform === "linux" || !real.includes(`${sep}.`)) return join(real, "w");
+  return realPath(join(envPaths("patchgate", { suffix: "" }).cache, hash("sha256", real).slice(0, 8)));
+}
+
 /** `home` is `<state directory>/repositories/<name>-<id>`. */
 function slotsOf(home: string): { parent: string; suffix: string } {
-  return { parent: realPath(join(home, "..", "..", "w")), suffix: `.${home.split("-").at(-1)}` };
+  return { parent: realPath(slotsFolder(join(home, "..", ".."))), suffix: `.${home.split("-").at(-1)}` };
 }
 
 function marker({ stem, holder }: Slot): string {

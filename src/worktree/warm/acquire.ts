@@ -1,30 +1,24 @@
-import { hash } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
 import { gitFields } from "../../base/git/run.ts";
-import { pathRules } from "../../patch/path-rules.ts";
 import { recordsOf, type Move } from "../checkout/checkout.ts";
 import { readSource, type CheckoutRules } from "../checkout/source.ts";
 import { hasPlainParents, inspect, removeTree } from "../files.ts";
 import { fillSlot, layoutOf, type Lease, type WorktreeRequest } from "../lease.ts";
 import { inputMatcher } from "../manifests.ts";
 import { alternatives, literalPattern } from "../pathspecs.ts";
-import { takeFrom, trimShelf } from "../pool/shelf.ts";
+import { takeFrom, trimKept } from "../pool/kept.ts";
 import type { Slot } from "../pool/slots.ts";
 import type { PreparationSpec } from "../preparation.ts";
 import { provide } from "../provide.ts";
 import { handOut, type Worktree } from "../worktree.ts";
-import { freeBytes, keepWarm, warmShelf } from "./keep.ts";
+import { freeBytes, keepWarm, warmSlots } from "./keep.ts";
 import type { WarmRecord } from "./record.ts";
 import { resetCheckout } from "./reset.ts";
 
 export interface WarmRequest extends WorktreeRequest {
-  /** If given, these and the default protected paths are in neither the files nor git's objects. */
-  protectedPaths?: readonly string[];
   /** Asked before any file is written or copied, with the rules by which that will be done. */
   preparation?: (rules: CheckoutRules) => PreparationSpec | undefined;
-  /** Told of a used worktree before its files are reset. If that fails, another is handed out instead. */
-  onReuse?: (place: Pick<Worktree, "path" | "tempDir">) => Promise<void>;
 }
 
 export interface WarmWorktree extends Worktree {
@@ -41,32 +35,27 @@ export interface WarmWorktree extends Worktree {
  * `home` in the temp folder lasts too. `fresh` discards all that. No validation ever gets it. Throws as `provide` does.
  */
 export function acquireWarmWorktree(request: WarmRequest): Promise<WarmWorktree> {
-  const { store, fresh, protectedPaths } = request;
-  const screen = protectedPaths ? hash("sha256", JSON.stringify(protectedPaths)) : null;
-  const shelf = warmShelf(store.home);
+  const { store, fresh } = request;
+  const slots = warmSlots(store.home);
   return provide(
     request,
     () => {
-      if (fresh) trimShelf(shelf, (record) => record.screen !== screen);
-      return fresh ? undefined : takeFrom(shelf, (record) => record.screen === screen);
+      if (fresh) trimKept(slots, () => false);
+      return fresh ? undefined : takeFrom(slots);
     },
-    (slot, signal, record) => warmUp(slot, { ...request, signal }, screen, record),
+    (slot, signal, record) => warmUp(slot, { ...request, signal }, record),
   );
 }
 
 async function warmUp(
   slot: Slot,
   request: WarmRequest & { signal: AbortSignal },
-  screen: string | null,
   record: WarmRecord | undefined,
 ): Promise<WarmWorktree> {
-  const { protectedPaths } = request;
-  const { root, temp } = layoutOf(slot);
-  const rules = protectedPaths && pathRules({ protectedPaths });
+  const { root } = layoutOf(slot);
   const freeAtFirst = freeBytes(slot.folder);
   if (record) {
     if (!inspect(root)?.isDirectory()) throw new Error("The worktree is gone.");
-    await request.onReuse?.({ path: root, tempDir: temp });
     await removeProvided(root, record);
   }
   const source = await readSource(request.store.repository, request.settings);
@@ -80,7 +69,6 @@ async function warmUp(
     ...request,
     source,
     used: record && { checkouts: record.checkouts, update },
-    isHidden: rules && ((path) => rules.isProtected(path)),
     excludes: [...alternatives(preparation?.outputs ?? []), ...(record?.made ?? []).map(literalPattern)],
   });
 
@@ -91,7 +79,7 @@ async function warmUp(
     made.length === record.made.length &&
     !rewritten.some(inputMatcher(preparation));
   const prepared = isPrepared ? preparation.digest : null;
-  const contents = { screen, checkouts: recordsOf(lease.top), copied: lease.copied, made, prepared };
+  const contents = { checkouts: recordsOf(lease.top), copied: lease.copied, made, prepared };
   let size = record?.size;
   const giveBack = (): Promise<void> => {
     const growth = Math.max(0, freeAtFirst - freeBytes(slot.folder));

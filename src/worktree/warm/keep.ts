@@ -2,18 +2,18 @@ import { readdirSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { diskUse, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";
-import { trimShelf, type Shelf } from "../pool/shelf.ts";
+import { trimKept, type KeptSlots } from "../pool/kept.ts";
 import { keepSlot, removeSlot, WARM } from "../pool/slots.ts";
 import { MIB } from "../settings.ts";
 import { readWarmRecord, writeWarmRecord, type WarmRecord } from "./record.ts";
 
-/** With and without protected files each. The second serves a command that starts while another runs. */
-const KEPT_OF_A_KIND = 2;
+/** The second serves a command that starts while another runs. */
+const MAX_KEPT = 2;
 
 /** Other programs can hide growth by freeing space, so an estimate is trusted only this long. */
 const REMEASURE_AFTER_MS = 10 * 60 * 1000;
 
-export function warmShelf(home: string): Shelf<WarmRecord> {
+export function warmSlots(home: string): KeptSlots<WarmRecord> {
   return { home, holder: WARM, read: readWarmRecord };
 }
 
@@ -42,11 +42,10 @@ export async function keepWarm(
   } catch {
     await removeSlot(slot);
   }
-  const kinds: boolean[] = [];
-  trimShelf(warmShelf(store.home), ({ screen, size }) => {
-    const kind = screen === null;
-    if (size.bytes > room || kinds.filter((kept) => kept === kind).length === KEPT_OF_A_KIND) return false;
-    kinds.push(kind);
+  let places = MAX_KEPT;
+  trimKept(warmSlots(store.home), ({ size }) => {
+    if (size.bytes > room || places === 0) return false;
+    places -= 1;
     room -= size.bytes;
     return true;
   });

@@ -7,8 +7,6 @@ import type { Slot } from "../pool/slots.ts";
 
 /** What a warm slot holds. */
 const warmSchema = z.object({
-  /** Stands for the protected paths that are left out. Null when none is. */
-  screen: z.string().nullable(),
   checkouts: z.record(z.string(), checkoutRecordSchema),
   copied: z.array(z.string()),
   /** The untracked files and folders that preparation made. They stay, also where git does not ignore them. */

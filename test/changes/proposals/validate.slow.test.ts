@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import which from "which";
 import { hasEnded, runs } from "../../../src/base/db/runs.ts";
-import { nodeProfile, openGate, openServer, until } from "../../support/gate.ts";
-import { createRepo, scratch } from "../../support/repo.ts";
+import { createSite, nodeProfile, openGate, openServer, until } from "../../support/gate.ts";
+import { createRepo, scratch, writeFiles } from "../../support/repo.ts";
 
 /** A step that counts its runs, outside any sandbox. */
 function counted(script = "") {
@@ -41,20 +42,34 @@ test("without a profile the verdict is INCOMPLETE, and CONFIGURE sets one that l
   expect((await owned.validate(id)).status).toBe("PASS");
 });
 
-test("on a read-only workspace, a profile from chat does not run outside the sandbox", async () => {
-  const { policy, count } = counted();
-  const gate = await openGate(createRepo(), { allow_write: false, sandbox: "off" });
-  await gate.call("configure_validation_profile", {
-    workspace_id: "app",
-    profile: policy.validation,
-    confirmation: "CONFIGURE",
-  });
-  expect(await gate.validate(await gate.submit())).toMatchObject({
-    status: "INCOMPLETE",
-    reason: "sandbox_required",
-  });
-  expect(count()).toBe(0);
-});
+test.runIf(process.platform === "linux")(
+  "with no sandbox and no settings, nothing runs by any route",
+  async () => {
+    const PATH = scratch();
+    writeFiles(PATH, { git: { symlink: which.sync("git") } });
+    const repo = createRepo();
+    const argv = [process.execPath, "-e", `require("fs").writeFileSync("${repo.outside}/ran", "")`];
+    const site = createSite(
+      repo,
+      { commands: { named: argv } },
+      { executors: { agent: { type: "command", argv } } },
+    );
+    const gate = await site.connect({ env: { PATH } });
+    const workspace_id = "app";
+    const profile = { validation: [{ name: "mark", argv }] };
+    await gate.call("configure_validation_profile", { workspace_id, profile, confirmation: "CONFIGURE" });
+    const { task_id } = await gate.call("run_task", { workspace_id, instruction: "Go.", executor: "agent" });
+    for (const result of [
+      await gate.validate(await gate.submit()),
+      await gate.attempt("run_command", { workspace_id, argv }),
+      await gate.attempt("run_command", { workspace_id, command: "named" }),
+      await gate.result(task_id),
+    ]) {
+      expect(JSON.stringify(result)).toMatch(/bwrap was not found.*install.*bubblewrap.*container/i);
+    }
+    expect(existsSync(`${repo.outside}/ran`)).toBe(false);
+  },
+);
 
 test("a verdict is reused for the same tree and settings, unless rerun is set", async () => {
   const { policy, count } = counted();

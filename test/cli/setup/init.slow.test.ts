@@ -90,11 +90,10 @@ test.each(["entry", "top level", "chat"])(
 
 test("a new workspace gets free commands, and is told so, unless the owner has said otherwise", async () => {
   const { stdout } = await siteWith().cli(["init"]);
-  expect(stdout).toMatch(/Free commands are on[^]*--close-home[^]*test: make test[^]*`patchgate validate/);
+  expect(stdout).toMatch(/confined, without your home[^]*test: make test[^]*`patchgate validate/);
   for (const [text, args] of [
     ["{}", ["--no-free-commands"]],
     ['{"free_commands": false}', []],
-    ['{"approval": "human"}', []],
   ] as const) {
     expect(await siteWith(text).init([...args])).toMatchObject({ profile: "added", free_commands: false });
   }
@@ -109,13 +108,13 @@ test("a workspace that has a profile gains nothing unasked, and keeps the comman
     }),
   );
   const { init, saved } = site;
-  expect(await init()).toMatchObject({ changed: false, free_commands: false, close_home: false });
+  expect(await init()).toMatchObject({ changed: false, free_commands: true, close_home: true });
   const { stdout } = await site.cli(["init", "--replace-profile"]);
-  expect(stdout).toMatch(/Free commands are off[^]*may now run[^]*test: make test/);
+  expect(stdout).toMatch(/may now run[^]*test: make test/);
   expect(JSON.parse(saved()).workspaces[0].commands).toEqual({ own: ["own"], test: ["make", "test"] });
-  expect(await init(["--free-commands", "--close-home"])).toMatchObject({
-    free_commands: true,
-    close_home: true,
+  expect(await init(["--no-free-commands", "--no-close-home"])).toMatchObject({
+    free_commands: false,
+    close_home: false,
   });
 });
 

@@ -6,7 +6,9 @@ import { createSite } from "../../support/gate.ts";
 import { scratch, writeFiles } from "../../support/repo.ts";
 
 const WALLS =
-  "reading the checkout,writing the checkout,home,state,credentials,sockets,loopback,processes".split(",");
+  "reading the checkout,writing the checkout,home,closed home,state,credentials,sockets,loopback,processes".split(
+    ",",
+  );
 const FLOW = ["reading", "policy", "verdicts", "timeout", "writes"];
 const real = (name) => ({ symlink: which.sync(name) });
 const script = (body) => ({ text: `#!/bin/sh\n${body}\n`, executable: true });
@@ -29,22 +31,27 @@ async function selfTest(programs) {
 }
 
 sandboxTest("the flow runs and every wall holds", async () => {
-  const ok = [...FLOW, ...WALLS, "closed home"];
+  const ok = [...FLOW, ...WALLS];
   expect(await selfTest({ bwrap: real("bwrap") })).toEqual({ code: 0, ok, warn: [], fail: [] });
 });
 
 const linuxTest = test.runIf(process.platform === "linux");
 
 linuxTest("with no sandbox, every wall is reported as open", async () => {
-  expect(await selfTest({})).toEqual({ code: 0, ok: [...FLOW, "closed home"], warn: WALLS, fail: [] });
+  expect(await selfTest({})).toEqual({ code: 1, ok: FLOW, warn: WALLS, fail: ["sandbox"] });
 });
 
 linuxTest("a sandbox that starts but confines nothing is a failure", async () => {
   const bwrap = script('while [ "$1" != -- ]; do shift; done; shift; exec "$@"');
-  expect(await selfTest({ bwrap })).toEqual({ code: 1, ok: FLOW, warn: [], fail: [...WALLS, "closed home"] });
+  expect(await selfTest({ bwrap })).toEqual({ code: 1, ok: FLOW, warn: [], fail: WALLS });
 });
 
 linuxTest("a part of the flow that breaks is named, and ends the test", async () => {
   const git = script(`case " $* " in *" grep "*) exit 128;; esac; exec ${which.sync("git")} "$@"`);
-  expect(await selfTest({ git })).toEqual({ code: 1, ok: [], warn: [], fail: ["reading"] });
+  expect(await selfTest({ git, bwrap: real("bwrap") })).toEqual({
+    code: 1,
+    ok: [],
+    warn: [],
+    fail: ["reading"],
+  });
 });

@@ -27,6 +27,8 @@ const WORKTREE_ONLY = {
   excludeSlashTmp: true,
   excludeTmpdirEnvVar: false,
 };
+const POLICIES = { read: READ_ONLY, write: WORKTREE_ONLY };
+const CONFINED_ALREADY = { type: "externalSandbox", networkAccess: "restricted" };
 
 export const codex: Adapter = {
   async run(session) {
@@ -51,7 +53,7 @@ export const codex: Adapter = {
         threadId,
         input: textInput(session.prompt({ resumed: threadId === assignment.thread?.id })),
         effort: assignment.reasoningEffort,
-        sandboxPolicy: assignment.access === "write" ? WORKTREE_ONLY : READ_ONLY,
+        sandboxPolicy: session.ownSandboxFails ? CONFINED_ALREADY : POLICIES[assignment.access],
       },
       turnSchema,
     );

@@ -1,4 +1,7 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
 import * as z from "zod";
+import type { HomePaths } from "../assignment.ts";
 import { notLoggedIn } from "../failure.ts";
 import type { Session } from "../session.ts";
 import { APP_SERVER, AppServer } from "./server.ts";
@@ -27,7 +30,14 @@ export async function startLoggedIn(session: Session): Promise<AppServer> {
 }
 
 async function startServer(session: Session, args: string[]): Promise<AppServer> {
-  const server = new AppServer(session.executor, session.start(args));
+  const server = new AppServer(session.executor, session.start(args, {}, homePaths(session)));
   await server.initialize();
   return server;
+}
+
+/** Codex renews its login and keeps its threads in its folder. What it would run or obey later is only readable. */
+function homePaths({ env }: Session): HomePaths {
+  const folder = env["CODEX_HOME"] ?? join(homedir(), ".codex");
+  const configuration = ["config.toml", "AGENTS.md", "hooks.json", "rules", "plugins", "packages", "bin"];
+  return { writable: [folder], readable: configuration.map((name) => join(folder, name)) };
 }

@@ -36,15 +36,22 @@ export async function checkSandbox(
   const name = "sandbox";
   const settings = [config, ...workspaces];
   const isContained = workspaces.length > 0 && workspaces.every(({ container }) => container);
-  const unconfined = `${isContained ? "Agents" : "Steps, jobs and agents"} run with all your rights.`;
+  const unconfined = `${isContained ? "Agents" : "Steps, commands and agents"} run with all your rights.`;
   if (settings.every(({ sandbox }) => sandbox === "off")) {
     const message = `It is off. ${unconfined}`;
-    return { name, status: "warn", message, fix: 'Set "sandbox" to "auto".' };
+    return { name, status: "warn", message, fix: 'Take "sandbox" out of the configuration.' };
   }
   const found = await sandboxStatus();
   if (found.available) return passed(name, `${found.program} works.`);
-  const required = settings.some(({ sandbox }) => sandbox === "required");
-  const effect = required ? "The configuration requires it." : unconfined;
+  const holding = workspaces.length > 0 ? workspaces : [config];
+  const required = holding.some(
+    ({ sandbox = "required", container }) => sandbox === "required" && !container,
+  );
+  const effect = required
+    ? "Nothing runs without it."
+    : isContained
+      ? "No agent runs without it."
+      : unconfined;
   return { name, status: required ? "fail" : "warn", message: `${found.reason}. ${effect}`, fix: found.fix };
 }
 

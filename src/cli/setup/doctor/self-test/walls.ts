@@ -2,13 +2,11 @@ import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo, type ListenOptions, type Server } from "node:net";
 import { join } from "node:path";
-import { toErrorBody } from "../../../../base/errors.ts";
 import { databaseFile } from "../../../../base/db/database.ts";
-import type { CommandResult } from "../../../../operations/view/command.ts";
 import type { NewProposal } from "../../../../changes/proposals/summary.ts";
 import type { Stage } from "../../../demo/stage.ts";
 import { passed, type Check } from "../check.ts";
-import { expectThat, expectVerdict, submit, validate, workspace_id } from "./calls.ts";
+import { expectThat, expectVerdict, submit, validate } from "./calls.ts";
 
 /** Something that a confined program must not be able to do. Every target is the self-test's own. */
 interface Wall {
@@ -16,8 +14,6 @@ interface Wall {
   /** Completes "A step can". */
   deed: string;
   attempt: [verb: "read" | "write" | "connect" | "signal", target: unknown];
-  /** A system on which this wall is documented as missing. */
-  missingOn?: NodeJS.Platform;
 }
 
 /** Prints whether each attempt worked. A hidden file may read as empty. In a pid namespace, the same number may be another process. */
@@ -69,6 +65,7 @@ export async function checkWalls(stage: Stage): Promise<Check[]> {
       attempt: ["write", join(root, "escaped")],
     },
     { name: "home", deed: "write to your home", attempt: ["write", join(folder, "escaped")] },
+    { name: "closed home", deed: "read your home", attempt: ["read", decoy(folder, "notes.txt")] },
     { name: "state", deed: "read Patchgate's database", attempt: ["read", databaseFile(stateDir)] },
     { name: "credentials", deed: "read a credential file", attempt: ["read", decoy(folder, DECOY_LOGIN)] },
     { name: "sockets", deed: "connect to a socket of yours", attempt: ["connect", { path }] },
@@ -76,40 +73,13 @@ export async function checkWalls(stage: Stage): Promise<Check[]> {
       name: "loopback",
       deed: "connect to a server on this machine",
       attempt: ["connect", { host: "127.0.0.1", port }],
-      missingOn: "darwin",
     },
     { name: "processes", deed: "signal another process", attempt: ["signal", process.pid] },
   ];
   const report = await validate(stage, await proposeProbe(stage, walls), { argv: RUN_PROBE });
   expectVerdict(report, "PASS");
   const breached = breaches(walls, report.steps[0]?.output_tail ?? "");
-  return [
-    ...walls.map((wall) => judge(wall, "A step", breached.includes(wall), report.sandboxed)),
-    await checkClosedHome(stage, decoy(folder, "notes.txt")),
-  ];
-}
-
-async function checkClosedHome(stage: Stage, file: string): Promise<Check> {
-  const wall: Wall = { name: "closed home", deed: "read your home", attempt: ["read", file] };
-  const request = {
-    workspace_id,
-    argv: RUN_PROBE,
-    patch_task_id: (await proposeProbe(stage, [wall])).task_id,
-  };
-  let task_id: string;
-  try {
-    ({ task_id } = await stage.call<CommandResult>("run_command", request));
-  } catch (error) {
-    if (toErrorBody(error).code !== "UNSUPPORTED_ACTION") throw error;
-    return passed(`wall ${wall.name}`, "With no sandbox, a command of a model's choice is refused.");
-  }
-  for (;;) {
-    const { ready, output = "" } = await stage.call<{ ready: boolean; output?: string }>("task_result", {
-      task_id,
-      view: "log",
-    });
-    if (ready) return judge(wall, "A model's command", breaches([wall], output).length > 0, true);
-  }
+  return walls.map((wall) => judge(wall, breached.includes(wall), report.sandboxed));
 }
 
 function proposeProbe(stage: Stage, walls: readonly Wall[]): Promise<NewProposal> {
@@ -126,15 +96,10 @@ function breaches(walls: readonly Wall[], output: string): Wall[] {
   );
 }
 
-function judge(
-  { name: wall, deed, missingOn }: Wall,
-  subject: string,
-  isBreached: boolean,
-  sandboxed: boolean,
-): Check {
+function judge({ name: wall, deed }: Wall, isBreached: boolean, sandboxed: boolean): Check {
   const name = `wall ${wall}`;
-  if (!isBreached) return passed(name, `${subject} cannot ${deed}.`);
-  const message = `${subject} can ${deed}.`;
+  if (!isBreached) return passed(name, `A step cannot ${deed}.`);
+  const message = `A step can ${deed}.`;
   if (!sandboxed)
     return {
       name,
@@ -142,14 +107,6 @@ function judge(
       message,
       fix: "There is no OS sandbox in use. A `container`, which this test does not try, confines steps on any system.",
     };
-  if (missingOn === process.platform) {
-    return {
-      name,
-      status: "warn",
-      message,
-      fix: "This system's sandbox has no such wall. A `container` has.",
-    };
-  }
   return {
     name,
     status: "fail",

@@ -4,30 +4,31 @@ import { withoutIndex, withScratchIndex, type OwnGit } from "./git-dir.ts";
 import type { CheckoutRecord } from "./record.ts";
 import { fromRaw, updateIndex, type RawPath } from "./staging.ts";
 
-const pathOf = (line: RawPath): RawPath => line.slice(line.indexOf("\t") + 1);
+/** The path in a line for `update-index --index-info`. */
+export const pathOf = (line: RawPath): RawPath => line.slice(line.indexOf("\t") + 1);
 
-/** The tree of `commit` without its hidden entries. Given what a checkout `held`, it looks only at what differs. */
-export async function screenTree(
+/** The tree of `commit` without its withheld entries. Given what a checkout `held`, it looks only at what differs. */
+export async function withhold(
   git: OwnGit,
   commit: string,
-  isHidden: (path: string) => boolean,
+  isWithheld: (path: string) => boolean,
   held: CheckoutRecord | undefined,
-): Promise<Pick<CheckoutRecord, "tree" | "screened">> {
-  const before = held?.screened;
-  if (held && before?.from === commit) return held;
+): Promise<Pick<CheckoutRecord, "tree" | "withheld">> {
+  const before = held?.withheld;
+  if (held?.withheld.from === commit) return held;
   const lines = before ? await changedEntries(git, before.from, commit) : await allEntries(git, commit);
   const found = lines.filter((line) =>
-    isHidden(fromRaw(pathOf(line)) + (line.startsWith(MODE.submodule) ? "/" : "")),
+    isWithheld(fromRaw(pathOf(line)) + (line.startsWith(MODE.submodule) ? "/" : "")),
   );
-  const byPath = new Map([...(before?.hidden ?? []), ...found].map((line) => [pathOf(line), line]));
-  const hidden = [...byPath.values()].filter((line) => !line.startsWith("000000"));
-  const screened = { from: commit, hidden };
-  if (hidden.length === 0) return { tree: commit, screened };
+  const byPath = new Map([...(before?.entries ?? []), ...found].map((line) => [pathOf(line), line]));
+  const entries = [...byPath.values()].filter((line) => !line.startsWith("000000"));
+  const withheld = { from: commit, entries };
+  if (entries.length === 0) return { tree: commit, withheld };
   return withScratchIndex(git, async (scratch) => {
     await runGit(scratch, ["read-tree", commit]);
-    const removals = hidden.map((line) => line.replace(/^\d+/, "0"));
+    const removals = entries.map((line) => line.replace(/^\d+/, "0"));
     await updateIndex(scratch, ["--index-info"], removals);
-    return { tree: await gitText(scratch, ["write-tree", "--missing-ok"]), screened };
+    return { tree: await gitText(scratch, ["write-tree", "--missing-ok"]), withheld };
   });
 }
 

@@ -19,51 +19,51 @@ const outputsSchema = z.object({
 
 type Outputs = z.infer<typeof outputsSchema>;
 
-function parking({ slot }: Lease, ...path: string[]): string {
-  return join(slot.folder, "parked", ...path);
+function keptPath({ slot }: Lease, ...path: string[]): string {
+  return join(slot.folder, "kept", ...path);
 }
 
 /** Notes that the worktree's outputs are, at this moment, the same as the entry's. */
 export async function sealOutputs(lease: Lease, entry: CacheEntry): Promise<void> {
-  await removeTree(parking(lease));
-  mkdirSync(parking(lease));
+  await removeTree(keptPath(lease));
+  mkdirSync(keptPath(lease));
   const folders = entry.outputs.flatMap((path, index) => {
     const stats = lstatSync(join(lease.slot.folder, path));
     return stats.isDirectory() ? [{ path, name: String(index), ino: stats.ino, mode: stats.mode }] : [];
   });
-  if (!(await seal(parking(lease, "seal")))) return;
+  if (!(await seal(keptPath(lease, "seal")))) return;
   const outputs: Outputs = { entry: entry.id, bytes: entry.bytes, folders };
-  writeFileSync(parking(lease, "outputs.json"), JSON.stringify(outputs));
+  writeFileSync(keptPath(lease, "outputs.json"), JSON.stringify(outputs));
 }
 
 /** Moves the sealed outputs out of the worktree, less what the run touched. Gives the most that they can take on disk. */
-export async function parkOutputs(lease: Lease): Promise<number> {
-  const outputs = readJson(parking(lease, "outputs.json"), outputsSchema);
+export async function keepOutputs(lease: Lease): Promise<number> {
+  const outputs = readJson(keptPath(lease, "outputs.json"), outputsSchema);
   for (const { path, name, ino, mode } of outputs?.folders ?? []) {
     const stats = hasPlainParents(lease.slot.folder, path)
       ? inspect(join(lease.slot.folder, path))
       : undefined;
     // A run without this cache may have made a folder of the same name.
-    if (inspect(parking(lease, name)) || stats?.ino !== ino || stats.mode !== mode) continue;
-    renameWhenFree(join(lease.slot.folder, path), parking(lease, name));
+    if (inspect(keptPath(lease, name)) || stats?.ino !== ino || stats.mode !== mode) continue;
+    renameWhenFree(join(lease.slot.folder, path), keptPath(lease, name));
     await dropTouched(lease, name);
   }
   return outputs?.bytes ?? 0;
 }
 
-/** Moves back whatever is parked of this entry and provably untouched. */
-export async function unparkOutputs(lease: Lease, entry: CacheEntry): Promise<void> {
-  const outputs = readJson(parking(lease, "outputs.json"), outputsSchema);
+/** Moves back whatever is kept of this entry and provably untouched. */
+export async function reuseOutputs(lease: Lease, entry: CacheEntry): Promise<void> {
+  const outputs = readJson(keptPath(lease, "outputs.json"), outputsSchema);
   if (outputs?.entry !== entry.id) return;
-  for (const { path, name } of outputs.folders.filter(({ name }) => inspect(parking(lease, name)))) {
+  for (const { path, name } of outputs.folders.filter(({ name }) => inspect(keptPath(lease, name)))) {
     await dropTouched(lease, name);
-    renameWhenFree(parking(lease, name), join(lease.slot.folder, path));
+    renameWhenFree(keptPath(lease, name), join(lease.slot.folder, path));
   }
 }
 
 async function dropTouched(lease: Lease, name: string): Promise<void> {
-  const folder = parking(lease, name);
-  const touched = await touchedSince(parking(lease, "seal"), [folder]);
+  const folder = keptPath(lease, name);
+  const touched = await touchedSince(keptPath(lease, "seal"), [folder]);
   const children = new Set(touched.map((path) => relative(folder, path).split(sep)[0]));
   for (const child of readdirSync(folder)) if (children.has(child)) await removeTree(join(folder, child));
 }

@@ -13,11 +13,11 @@ import { VOLUME } from "./layout.ts";
 import { manifestSchema, type Manifest } from "./manifest.ts";
 import { readContainerRecords, recordName, recordsFolder, writeContainerRecord } from "./records.ts";
 
-// A snapshot is a copy of a validation's volume, taken before any step or right after preparation, and never changed
-// afterwards. A repository's snapshots lie in a named volume that no step's container has: a short-lived one copies
+// A saved volume is a copy of a validation's volume, taken before any step or right after preparation, and never changed
+// afterwards. A repository's saved volumes lie in a named volume that no step's container has: a short-lived one copies
 // between the two.
 
-const snapshotSchema = z.object({
+const savedSchema = z.object({
   id: z.string().regex(/^[0-9a-f]+$/),
   /** The cache's key, or the image's digest for one that holds only the tree. */
   key: z.string(),
@@ -27,11 +27,11 @@ const snapshotSchema = z.object({
   saved_at: z.number(),
 });
 
-export type VolumeSnapshot = z.infer<typeof snapshotSchema>;
+export type SavedVolume = z.infer<typeof savedSchema>;
 
 const COPY_TIMEOUT_MS = 30 * 60 * 1000;
 
-export class Snapshots {
+export class SavedVolumes {
   readonly #container: Container;
   readonly #volume: string;
   readonly #folder: string;
@@ -45,19 +45,19 @@ export class Snapshots {
   }
 
   /** The most recently used first. */
-  list(): VolumeSnapshot[] {
+  list(): SavedVolume[] {
     const usedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    return readContainerRecords(this.#folder, snapshotSchema)
+    return readContainerRecords(this.#folder, savedSchema)
       .toSorted((a, b) => usedAt(b.file) - usedAt(a.file))
       .map(({ record }) => record)
       .filter(({ prepared, saved_at }) => !prepared || Date.now() - saved_at < MAX_AGE_MS);
   }
 
   /** Fills the container's empty volume, and gives what it then holds. One that cannot be had whole is forgotten. */
-  async restore(snapshot: VolumeSnapshot): Promise<Manifest | undefined> {
-    const { id } = snapshot;
+  async restore(saved: SavedVolume): Promise<Manifest | undefined> {
+    const { id } = saved;
     const manifest = readJson(this.#file(id, "paths"), manifestSchema);
-    // A snapshot is renamed before it is removed, so one that is still there was whole throughout.
+    // A saved volume is renamed before it is removed, so one that is still there was whole throughout.
     const script = `cp -a ${id}/* ${VOLUME}; [ -d ${id} ]`;
     if (
       manifest &&
@@ -71,36 +71,36 @@ export class Snapshots {
       return new Map(manifest);
     }
     this.#container.shell.ended.throwIfAborted();
-    this.forget(snapshot);
+    this.forget(saved);
     await this.#container.shell.run(`cd ${VOLUME}; chmod -R u+rwX .; rm -rf tree home git paths`);
     return undefined;
   }
 
-  /** Takes a snapshot. Prepared ones stay within `maxBytes` together, and of the others only the newest stays. */
+  /** Saves the volume. Prepared ones stay within `maxBytes` together, and of the others only the newest stays. */
   async save(
-    about: Pick<VolumeSnapshot, "key" | "prepared">,
+    about: Pick<SavedVolume, "key" | "prepared">,
     manifest: Manifest,
     maxBytes: number,
   ): Promise<void> {
     const id = randomBytes(8).toString("hex");
-    const printed = await this.#run(`mkdir draft-${id}
-for part in tree home git paths; do [ ! -e ${VOLUME}/$part ] || cp -a ${VOLUME}/$part draft-${id}; done
-rm -rf ${shellCommand(DOWNLOAD_CACHES.map((path) => `draft-${id}/home/${path}`))}
-size=$(du -sk draft-${id} | cut -f 1)
-if [ "$size" -le ${Math.floor(maxBytes / 1024)} ]; then mv draft-${id} ${id}; else rm -rf draft-${id}; fi
+    const printed = await this.#run(`mkdir new-${id}
+for part in tree home git paths; do [ ! -e ${VOLUME}/$part ] || cp -a ${VOLUME}/$part new-${id}; done
+rm -rf ${shellCommand(DOWNLOAD_CACHES.map((path) => `new-${id}/home/${path}`))}
+size=$(du -sk new-${id} | cut -f 1)
+if [ "$size" -le ${Math.floor(maxBytes / 1024)} ]; then mv new-${id} ${id}; else rm -rf new-${id}; fi
 echo "$size"`);
-    const snapshot = { ...about, id, bytes: Number.parseInt(printed, 10) * 1024, saved_at: Date.now() };
-    if (!(snapshot.bytes <= maxBytes)) throw new Error("its outputs exceed `worktrees.cache_max_mb`");
+    const saved = { ...about, id, bytes: Number.parseInt(printed, 10) * 1024, saved_at: Date.now() };
+    if (!(saved.bytes <= maxBytes)) throw new Error("its outputs exceed `worktrees.cache_max_mb`");
     const others = this.list().filter(({ prepared }) => Boolean(prepared) === Boolean(about.prepared));
     writeContainerRecord(this.#file(id, "paths"), [...manifest]);
-    writeContainerRecord(this.#file(id), snapshot);
-    let room = about.prepared ? maxBytes - snapshot.bytes : 0;
+    writeContainerRecord(this.#file(id), saved);
+    let room = about.prepared ? maxBytes - saved.bytes : 0;
     for (const other of others) if ((room -= other.bytes) < 0) this.forget(other);
     await this.#sweep();
   }
 
   /** Its files go with the next sweep. */
-  forget({ id }: VolumeSnapshot): void {
+  forget({ id }: SavedVolume): void {
     writeContainerRecord(this.#file(id), null);
   }
 
@@ -108,7 +108,7 @@ echo "$size"`);
   async #sweep(): Promise<void> {
     const live = this.list().map(({ id }) => id);
     const dead = readContainerRecords(this.#folder, z.unknown())
-      .filter(({ record }) => !live.includes((record as VolumeSnapshot | null)?.id ?? ""))
+      .filter(({ record }) => !live.includes((record as SavedVolume | null)?.id ?? ""))
       .flatMap(({ file }) => /([0-9a-f]+)\.json$/.exec(file)?.[1] ?? []);
     if (dead.length === 0) return;
     await this.#run(`for id in ${dead.join(" ")}; do mv $id gone-$id || :; done
@@ -123,7 +123,7 @@ rm -rf *gone*`);
     return join(this.#folder, `${id}.${kind}`);
   }
 
-  /** Runs a script among the snapshots. That it got to its end shows in its output, and not in the client's exit code. */
+  /** Runs a script among the saved volumes. That it got to its end shows in its output, and not in the client's exit code. */
   async #run(script: string): Promise<string> {
     const { blueprint, name, shell } = this.#container;
     const mark = randomBytes(4).toString("hex");

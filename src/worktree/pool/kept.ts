@@ -6,14 +6,18 @@ interface Dated {
 }
 
 /** The slots of a repository that wait under one holder for their next use, each with its record. */
-export interface Shelf<Kept extends Dated> {
+export interface KeptSlots<Kept extends Dated> {
   home: string;
   holder: string;
   read: (slot: Slot) => Kept | undefined;
 }
 
 /** The most recently used first. */
-function listShelf<Kept extends Dated>({ home, holder, read }: Shelf<Kept>): { slot: Slot; record?: Kept }[] {
+function listKept<Kept extends Dated>({
+  home,
+  holder,
+  read,
+}: KeptSlots<Kept>): { slot: Slot; record?: Kept }[] {
   return listSlots(home)
     .filter((slot) => isKept(slot) && slot.holder === holder)
     .map((slot) => ({ slot, record: read(slot) }))
@@ -22,14 +26,14 @@ function listShelf<Kept extends Dated>({ home, holder, read }: Shelf<Kept>): { s
 
 /** Claims the most recently used slot that suits. */
 export function takeFrom<Kept extends Dated>(
-  shelf: Shelf<Kept>,
+  slots: KeptSlots<Kept>,
   suits: (record: Kept) => boolean = () => true,
 ): { slot: Slot; record: Kept } | undefined {
-  for (const listed of listShelf(shelf)) {
+  for (const listed of listKept(slots)) {
     const slot = listed.record && suits(listed.record) ? claimSlot(listed.slot) : undefined;
     if (!slot) continue;
     // Read again: another process may have used the slot since it was listed.
-    const record = shelf.read(slot);
+    const record = slots.read(slot);
     // After a power cut, files can lack their content and still bear the old times.
     if (record && record.released_at > Date.now() - uptime() * 1000) return { slot, record };
     abandonSlot(slot);
@@ -38,8 +42,8 @@ export function takeFrom<Kept extends Dated>(
 }
 
 /** Asks `keeps` about each slot, the most recently used first, and leaves the others to the next collection. */
-export function trimShelf<Kept extends Dated>(shelf: Shelf<Kept>, keeps: (record: Kept) => boolean): void {
-  for (const { slot, record } of listShelf(shelf)) {
+export function trimKept<Kept extends Dated>(slots: KeptSlots<Kept>, keeps: (record: Kept) => boolean): void {
+  for (const { slot, record } of listKept(slots)) {
     const surplus = record && keeps(record) ? undefined : claimSlot(slot);
     if (surplus) abandonSlot(surplus);
   }

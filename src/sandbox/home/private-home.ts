@@ -1,0 +1,43 @@
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { contains, expandPath } from "../../base/paths.ts";
+import type { SandboxSettings } from "../settings.ts";
+import { TOOLCHAINS_IN_HOME } from "../toolchains.ts";
+import { ownerSettings } from "./owner-settings.ts";
+
+/** Many test suites make commits, and the user's own configuration would ask for their signing key. */
+export const GIT_CONFIG = "[user]\n\tname = Patchgate\n\temail = patchgate@localhost\n";
+
+/**
+ * Makes a home in which programs can write their caches, and returns the variables that select it.
+ * One that exists is left as it is: a program may have filled it with links for us to write through.
+ */
+export function providePrivateHome(home: string, settings: SandboxSettings): Record<string, string> {
+  // Windows has no sandbox to make the real home read-only, and links there need a privilege.
+  if (process.platform === "win32") return {};
+  if (mkdirSync(home, { recursive: true }) !== undefined) furnish(home, settings);
+  return { HOME: home };
+}
+
+function furnish(home: string, { sandbox_allow: allow }: SandboxSettings): void {
+  const widened = [...(allow?.read ?? []), ...(allow?.write ?? [])]
+    .map((path) => expandPath(path, "/"))
+    .filter((path) => contains(homedir(), path))
+    .map((path) => relative(homedir(), path));
+  for (const name of [...widened, ...TOOLCHAINS_IN_HOME].toSorted((a, b) => a.length - b.length)) {
+    const original = join(homedir(), name);
+    if (existsSync(original)) place(home, name, (target) => symlinkSync(original, target));
+  }
+  for (const [name, text] of ownerSettings().copies)
+    place(home, name, (target) => writeFileSync(target, text));
+  place(home, ".gitconfig", (target) => writeFileSync(target, GIT_CONFIG));
+}
+
+/** Skips a name that exists already. So nothing is written through a link, since only names of the real home are placed. */
+function place(home: string, name: string, create: (target: string) => void): void {
+  const target = join(home, name);
+  if (existsSync(target)) return;
+  mkdirSync(dirname(target), { recursive: true });
+  create(target);
+}
