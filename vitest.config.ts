@@ -1,8 +1,30 @@
 import { defineConfig } from "vitest/config";
 
 const SLOW = "test/**/*.slow.test.ts";
-/** The slow tests that `.ci/run` leaves to `.ci/full`. */
-const EXTENDED = ["test/sandbox/container/*.slow.test.ts", "test/web/review/firefox.slow.test.ts"];
+/**
+ * The slow tests that `.ci/run` leaves to `.ci/full`. It keeps those of the promises: crashes, races, verdicts, the
+ * sandbox, the page in Chromium, and who may get in.
+ */
+const EXTENDED = [
+  "agents/executors/*",
+  "agents/supervision/{repair-loop,run-task,terminal}",
+  "changes/approvals/conversation",
+  "changes/proposals/stack-games",
+  "changes/writes/{games,pruning,signing}",
+  "cli/{approve,log}",
+  "cli/setup/{doctor,init,proposed-*}",
+  "e2e/{day,paging}",
+  "mcp/{approval-queue,elicitation}",
+  "operations/**/*",
+  "patch/*",
+  "runs/spare",
+  "sandbox/container/*",
+  "sandbox/jvm",
+  "validation/projects",
+  "web/http/clients",
+  "web/http/public/{commands,documents,limits,phone}",
+  "web/review/firefox",
+].map((files) => `test/${files}.slow.test.ts`);
 /** These replace modules, so each needs a process of its own. The others load the source once for each worker. */
 const MOCKING = "test/**/*.mocked.test.ts";
 const WINDOWS = "test/windows/**/*.test.ts";
