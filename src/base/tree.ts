@@ -22,6 +22,12 @@ export interface TreeView {
   paths(): Promise<string[]>;
 }
 
+/** The id of the file at a path. Null if there is none, or a folder. */
+export async function blobAt(tree: TreeView, path: string): Promise<string | null> {
+  const entry = await tree.entry(path);
+  return entry && entry.mode !== MODE.folder ? entry.oid : null;
+}
+
 /** One line of git's raw diff between two trees, without rename detection. */
 export interface Change {
   path: string;

@@ -9,6 +9,7 @@ import type { FailureList } from "../base/schemas/failure.ts";
 import type { Validation } from "../validation/verdict.ts";
 import { note, print, type Span, type Style } from "./terminal.ts";
 import { forTerminal } from "./wording.ts";
+import { stepLines } from "../base/step-lines.ts";
 
 const STATE_STYLES: Record<string, Style> = {
   PASS: "green",
@@ -46,10 +47,19 @@ function fileLine({ path, status, additions, deletions }: FileSummary): Span[] {
   ];
 }
 
+const LISTED_STEPS = 50;
+
 export function printFiles(
-  { files, uncommitted = [] }: Pick<ProposalSummary, "files" | "uncommitted">,
+  {
+    files,
+    owner_steps = [],
+    uncommitted = [],
+  }: Pick<ProposalSummary, "files" | "owner_steps" | "uncommitted">,
   write = print,
 ): void {
+  if (owner_steps.length > 0) write("Steps that only you can make:");
+  for (const line of stepLines(owner_steps, LISTED_STEPS)) write(["yellow", `  ${line}`]);
+  if (owner_steps.length > 0 && files.length > 0) write("The patch, on top of them:");
   for (const file of files) write(...fileLine(file));
   if (uncommitted.length > 0) write("Your uncommitted changes, which it builds on:");
   for (const { status, path } of uncommitted) write(`  ${status.charAt(0).toUpperCase()} ${path}`);
@@ -59,7 +69,7 @@ export function printSummary({
   repairs,
   warnings,
   ...changes
-}: Pick<ProposalSummary, "files" | "uncommitted" | "repairs" | "warnings">): void {
+}: Pick<ProposalSummary, "files" | "owner_steps" | "uncommitted" | "repairs" | "warnings">): void {
   printFiles(changes);
   for (const { message } of repairs) print(["dim", `  repaired: ${message}`]);
   for (const { message } of warnings) print(["yellow", `  warning: ${message}`]);

@@ -7,8 +7,11 @@ const COMMANDS: Record<string, (id: string, args: OperationStep["arguments"]) =>
   list_workspaces: () => "doctor",
   list_tasks: () => "list",
   task_result: (id, { view }) => `show ${id}${view === "log" ? " --log" : ""}`,
-  submit_controlled_patch: (id, { parent_task_id, at, verbatim }) =>
-    `submit${parent_task_id ? ` --parent ${id}` : ""}${flags({ at, verbatim })} FILE`,
+  submit_controlled_patch: (
+    id,
+    { parent_task_id, workspace_id: _id, base_head: _base, owner_steps: _steps, ...rest },
+  ) =>
+    `submit${parent_task_id ? ` --parent ${id}` : ""}${flags(rest)}${rest["rejected_patch"] ? "" : " FILE"}`,
   validate_controlled_patch: (id, { rerun }) => `validate ${id}${flags({ rerun })}`,
   rebase_controlled_patch: (id, { at, uncommitted_paths }) =>
     `rebase ${id}${flags({ at, uncommitted_paths })}`,

@@ -39,7 +39,7 @@ export async function dialogFor(engine: Engine, request_id: string): Promise<App
 }
 
 function diffPart(requestId: string, diff: string | undefined): string {
-  if (diff === undefined) return "";
+  if (!diff) return "";
   if (diff.length <= MAX_DIFF_CHARS) return `\n\n${visible(diff)}`;
   return `\n\nThe diff is too long for this dialog. Read it with: patchgate approve ${shortId(requestId)}`;
 }

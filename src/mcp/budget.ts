@@ -30,11 +30,12 @@ export function withListPage(
 
 /** A proposal's lists, cut to about `room` characters in all. */
 export function boundedSummary(
-  { files = [], uncommitted, repairs = [], warnings = [] }: Partial<ProposalSummary>,
+  { files = [], owner_steps, uncommitted, repairs = [], warnings = [] }: Partial<ProposalSummary>,
   room: number,
 ): object {
   return {
-    ...bounded("files", files, room / (uncommitted ? 3 : 2)),
+    ...bounded("files", files, room / (2 + Number(!!uncommitted) + 3 * Number(!!owner_steps))),
+    ...(owner_steps && bounded("owner_steps", owner_steps, room / 6)),
     ...(uncommitted && bounded("uncommitted", uncommitted, room / 6)),
     ...bounded("repairs", repairs, room / 4),
     ...bounded("warnings", warnings, room / 4),

@@ -11,6 +11,11 @@ export function limitFileCount(count: number): void {
   );
 }
 
+/** Steps may pass a file through a few places, so they get a few times the files that a change may touch. */
+export function limitStepWork(filesNamed: number): void {
+  if (filesNamed > 4 * MAX_PATCH_FILES) limitFileCount(filesNamed);
+}
+
 export function limitSize(bytes: number): void {
   if (bytes <= MAX_PATCH_BYTES) return;
   throw new PatchgateError(

@@ -27,6 +27,8 @@ export interface Section extends Position {
   creates: boolean;
   /** The patch deletes the file just to create it again, which gives it new content as a whole. */
   replaces?: boolean;
+  /** It declares a move or a new mode, so it needs no hunk. `path` is the new one. */
+  isRearranged?: boolean;
   hunks: Hunk[];
   /** The abbreviated blob ids of git's `index` line. Models invent them, so they count only where they match. */
   blobs?: { before: string; after: string };

@@ -15,7 +15,15 @@ export const NO_CHANGE: Problem = {
 export async function enforcePolicy(changes: Change[], base: TreeView, rules: PathRules): Promise<void> {
   if (changes.length === 0) throw patchError([NO_CHANGE]);
   limitFileCount(changes.length);
+  const problems = await policyProblems(changes, base, rules);
+  if (problems.length > 0) throw patchError(problems);
+}
 
+export async function policyProblems(
+  changes: Change[],
+  base: TreeView,
+  rules: PathRules,
+): Promise<Problem[]> {
   const added = changes.filter(({ before }) => !before);
   const addedAs = new Map(added.map(({ path, after }) => [after?.oid, path]));
   const judged = changes.map(async (change) => [
@@ -23,8 +31,7 @@ export async function enforcePolicy(changes: Change[], base: TreeView, rules: Pa
     ...(await entryProblems(change, base, addedAs)),
   ]);
   const safe = added.map(({ path }) => path).filter((path) => !unsafePathReason(path));
-  const problems = (await Promise.all([...judged, collisions(safe, base)])).flat();
-  if (problems.length > 0) throw patchError(problems);
+  return (await Promise.all([...judged, collisions(safe, base)])).flat();
 }
 
 /** The rules that need only the name. */

@@ -1,7 +1,6 @@
-import { PatchgateError } from "../base/errors.ts";
+import { PatchgateError, type Hint } from "../base/errors.ts";
 import { operationStep } from "../base/next-step.ts";
 import { clip } from "../base/text.ts";
-import { ownerSteps } from "./owner-steps.ts";
 import { DAMAGE_RULES, type Rule, RULES } from "./rules.ts";
 
 export interface Problem {
@@ -39,7 +38,7 @@ const VERBATIM_STEP = operationStep(
 );
 
 /** One error for all problems. What does not fit loses its quoted text first, and is then counted by rule. */
-export function patchError(problems: readonly Problem[]): PatchgateError {
+export function patchError(problems: readonly Problem[], advice: Hint = []): PatchgateError {
   const sorted = problems.toSorted((a, b) => RANK.indexOf(a.rule) - RANK.indexOf(b.rule));
   const [first] = sorted;
   if (!first) throw new Error("A patch error needs a problem.");
@@ -54,7 +53,7 @@ export function patchError(problems: readonly Problem[]): PatchgateError {
     `${subjectOf(first)}${clip(first.message, TEXT_CHARS)}${more}`,
     [
       ...rules.slice(0, 4).map((rule) => RULES[rule].fix),
-      ...ownerSteps(sorted),
+      ...[advice].flat(),
       ...(rules.some((rule) => DAMAGE_RULES.includes(rule)) ? [VERBATIM_STEP] : []),
     ],
     { problems: listed, ...(listed.length < sorted.length && { problems_omitted: omitted }) },

@@ -12,6 +12,8 @@ import type { Problem } from "./problems.ts";
 import { withoutRepeats } from "./repeats.ts";
 import { PatchReport } from "./report.ts";
 import { applySections, resolvePath, startsFromNothing } from "./sections.ts";
+import { isCovered } from "./steps/declared.ts";
+import type { Rearrangement } from "./steps/rearrangement.ts";
 import { warning, type Warning } from "./warning.ts";
 
 /** All that a patch asks of one file, whatever its form. */
@@ -24,7 +26,9 @@ interface Rewrite {
 }
 
 interface Target {
+  /** With the steps carried out. */
   tree: TreeView;
+  steps: Rearrangement;
   rules: PathRules;
   deletable(path: string): boolean;
   verbatim: boolean;
@@ -51,7 +55,7 @@ export async function applyPatch(
   origin: Origin,
   target: Target,
 ): Promise<PatchOutcome> {
-  const { tree, rules } = target;
+  const { tree } = target;
   const report = new PatchReport();
   const outcome: PatchOutcome = {
     files: [],
@@ -64,7 +68,7 @@ export async function applyPatch(
   const located = await locatePaths(patch, parsed, origin, target, outcome);
   const drafts = findDrafts(located);
   const loaded = await Promise.all(
-    rewritesOf(located, report).map(async (rewrite) => ({ rewrite, ...(await load(rewrite, tree, rules)) })),
+    rewritesOf(located, report).map(async (rewrite) => ({ rewrite, ...(await load(rewrite, target)) })),
   );
 
   const added: string[] = [];
@@ -80,7 +84,12 @@ export async function applyPatch(
     if (before) outcome.originals.set(path, before.content);
     else added.push(path);
     if (result === old) report.repair("unchanged_file", path);
-    else outcome.files.push({ path, mode: before?.mode ?? MODE.file, content });
+    else
+      outcome.files.push({
+        path,
+        mode: before?.mode ?? (target.steps.executables.has(path) ? MODE.executable : MODE.file),
+        content,
+      });
     if (result === old || report.problems.length > known) continue;
 
     const draft = drafts.get(path);
@@ -114,7 +123,10 @@ async function locatePaths(
   const written = new PatchReport();
   written.absorb(parsed);
   const exists = async (name: string): Promise<boolean> => !!(await target.tree.entry(origin.resolve(name)));
-  const sections = await Promise.all(patch.sections.map((section) => resolvePath(section, exists, written)));
+  const withText = patch.sections.filter(
+    ({ isRearranged, creates, hunks }) => !isRearranged || creates || hunks.length > 0,
+  );
+  const sections = await Promise.all(withText.map((section) => resolvePath(section, exists, written)));
   const locate = <T extends { path: string }>(part: T): T => ({ ...part, path: origin.resolve(part.path) });
   const located = {
     ...patch,
@@ -124,16 +136,17 @@ async function locatePaths(
   };
 
   const edited = new Set([...located.sections, ...located.blocks].map(({ path }) => path));
-  for (const problem of written.problems.splice(0)) {
-    const path = problem.path && origin.resolve(problem.path);
+  for (const declared of written.problems.splice(0)) {
+    const path = declared.path && origin.resolve(declared.path);
+    const problem = {
+      ...declared,
+      path,
+      ...(declared.new_path && { new_path: origin.resolve(declared.new_path) }),
+    };
+    if (isCovered(problem, target.steps)) continue;
     const isRemoval =
       problem.rule === "delete" && path !== null && target.deletable(path) && !edited.has(path);
-    if (!isRemoval)
-      report.refuse({
-        ...problem,
-        path,
-        ...(problem.new_path && { new_path: origin.resolve(problem.new_path) }),
-      });
+    if (!isRemoval) report.refuse(problem);
     else if (!removed.includes(path)) removed.push(path);
   }
   report.absorb(written);
@@ -170,18 +183,19 @@ function rewritesOf({ sections, blocks, edits }: Patch, report: PatchReport): Re
 /** A file that the rules forbid is never read, so no refusal can quote it or confirm a guess at it. */
 async function load(
   { path, mayCreate }: Rewrite,
-  tree: TreeView,
-  rules: PathRules,
+  { tree, rules, steps }: Target,
 ): Promise<{ problems: Problem[]; before?: FileContent }> {
   const problems = pathProblems(path, rules);
   if (problems.length > 0) return { problems };
   const blocked = await obstacle(path, tree);
   if (blocked) return { problems: [blocked] };
   const entry = await tree.entry(path);
-  if (!entry)
-    return {
-      problems: mayCreate ? [] : [{ rule: "missing_file", path, message: "No such file is tracked." }],
-    };
+  if (!entry) {
+    const message = steps.fates.has(path)
+      ? "A step takes this file away. Edits name the paths after the steps."
+      : "No such file is tracked.";
+    return { problems: mayCreate ? [] : [{ rule: "missing_file", path, message }] };
+  }
   const content = await tree.content(entry.oid);
   return { problems: binaryProblems(path, content), before: { path, mode: entry.mode, content } };
 }

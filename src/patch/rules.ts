@@ -22,12 +22,12 @@ export const RULES = {
   delete: {
     code: REJECTED,
     meaning: "A file is deleted.",
-    fix: "Leave the deletion out: only the repository's owner deletes files.",
+    fix: "Only a person deletes a file: ask for it in owner_steps.",
   },
   rename: {
     code: REJECTED,
     meaning: "A file is renamed, or its two headers name different files.",
-    fix: "Leave the rename out: only the repository's owner renames files.",
+    fix: "Only a person moves a file: ask for it in owner_steps.",
   },
   copy: {
     code: REJECTED,
@@ -52,12 +52,12 @@ export const RULES = {
   mode_change: {
     code: REJECTED,
     meaning: "A file's mode changes.",
-    fix: "Leave the mode as it is: only the repository's owner changes modes.",
+    fix: "Only a person changes a mode: owner_steps can ask to make a file executable.",
   },
   executable: {
     code: REJECTED,
     meaning: "A new file is executable.",
-    fix: "Add the file with mode 100644. The repository's owner can make it executable afterwards.",
+    fix: "Only a person makes a file executable: ask for it in owner_steps.",
   },
   symlink: {
     code: REJECTED,
@@ -94,6 +94,12 @@ export const RULES = {
     meaning: "The path is outside those that the proposal or its parents allow.",
     fix: "Keep the change within the allowed paths.",
   },
+  uncommitted: {
+    code: REJECTED,
+    meaning:
+      "A step names a file with uncommitted changes, or a place where the owner has an untracked file.",
+    fix: "Leave that step out, or ask the owner to commit or remove their changes first.",
+  },
   stand_in: {
     code: REJECTED,
     meaning:
@@ -122,7 +128,7 @@ export const RULES = {
   },
   missing_file: {
     code: DOES_NOT_APPLY,
-    meaning: "The file to edit is not tracked at the base.",
+    meaning: "The file to edit, move or delete is not tracked at the base.",
     fix: "Correct the path. To add a file, write `--- /dev/null` as its old name, or give its whole content.",
   },
   context_mismatch: {

@@ -11,7 +11,7 @@ const node = (source) => [process.execPath, "-e", `const fs = require("fs"); ${s
 const commands = {
   show: node(`console.log(fs.readFileSync("f.txt", "utf8")); process.exitCode = 4`),
   format: node(`fs.writeFileSync("f.txt", fs.readFileSync("f.txt", "utf8").toUpperCase())`),
-  clean: node(`fs.rmSync("f.txt")`),
+  clean: node(`fs.writeFileSync("f.txt", Buffer.alloc(1))`),
   nothing: node(""),
   train: node(`console.log("epoch", 1); ${FOREVER}`),
 };

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listen, sandboxTest } from "../base/process/support.ts";
+import { applyApproved, steps } from "../changes/writes/steps-support.ts";
 import { createSite, nodeProfile, until } from "../support/gate.ts";
 import { createRepo, scratch } from "../support/repo.ts";
 
@@ -131,7 +132,7 @@ test("ignored files stay between commands, and preparation runs once", async () 
 
 test("what a command changes in the work tree becomes a proposal, less what the policy forbids", async () => {
   const repo = createRepo({ "f.txt": "a\n", "g.txt": "g\n", "old.txt": "old\n" });
-  const commands = { tidy: sh(`cat g.txt "$0" >> f.txt; rm old.txt`, "{paths}") };
+  const commands = { tidy: sh(`cat g.txt "$0" >> f.txt; printf 'a\\0' > old.txt`, "{paths}") };
   const gate = openCommands({ sandbox: "off", commands }, repo);
   repo.write({ "g.txt": "mine\n", "named.txt": "named\n", "other.txt": "other\n" });
   const result = await gate.run({ command: "tidy", paths: ["named.txt"], at: "work_tree", propose: true });
@@ -144,6 +145,54 @@ test("what a command changes in the work tree becomes a proposal, less what the 
   expect((await gate.result(result.task_id)).left_out).toEqual(result.left_out);
   await gate.apply(result.task_id);
   expect([repo.read("f.txt"), repo.read("old.txt")]).toEqual(["a\nmine\nnamed\n", "old\n"]);
+});
+
+test("a command's moves and deletes become steps, and what is left out is named from then on", async () => {
+  const files = {
+    a: "1\n2\n3\n4\n",
+    b: "b\n",
+    "logo.png": "\0",
+    "new.png": "\0new",
+    mine: "mine\n",
+    run: "",
+  };
+  const script = "mv a x; echo 5 >> x; rm b mine; mv new.png logo.png; chmod +x run; ln -s x link";
+  const gate = openCommands(
+    { sandbox: "off", commands: { tidy: sh(script) }, validation: nodeProfile("") },
+    createRepo(files),
+  );
+  gate.repo.write({ mine: "edited\n" });
+  const { task_id, proposal, left_out } = await gate.run({ command: "tidy", at: "work_tree", propose: true });
+  expect(proposal).toMatchObject({
+    owner_steps: steps("b> logo.png> a>x new.png>logo.png +run"),
+    files: [{ path: "x", additions: 1 }],
+  });
+  expect(left_out).toEqual([
+    { path: "link", rule: "symlink" },
+    { path: "mine", rule: "uncommitted" },
+  ]);
+
+  const child = await gate.propose({ other: "" }, { parent_task_id: task_id });
+  expect((await gate.validate(child)).left_out).toEqual(
+    ["link", "mine"].map((path) => expect.stringContaining(path)),
+  );
+  await applyApproved(gate, child);
+  expect(["x", "logo.png", "mine"].map(gate.repo.read)).toEqual(["1\n2\n3\n4\n5\n", "\0new", "edited\n"]);
+});
+
+test("a command's new text has the limit of a patch, and a large file that it moves is none", async () => {
+  const commands = {
+    grow: sh("yes 123456789 | head -c 30000000 > new.txt"),
+    move: sh("mv big.txt moved.txt"),
+  };
+  const gate = openCommands(
+    { sandbox: "off", commands },
+    createRepo({ "big.txt": `${"x".repeat(999)}\n`.repeat(9000) }),
+  );
+  expect((await gate.run({ command: "grow", propose: true })).error.code).toBe("LIMIT_EXCEEDED");
+  expect((await gate.run({ command: "move", propose: true })).proposal.owner_steps).toEqual(
+    steps("big.txt>moved.txt"),
+  );
 });
 
 test("each poll of a long command gives only what is new", async () => {

@@ -19,3 +19,11 @@ test.each([
   const host = await connect(createSite(createRepo(), policy), "v1", { onDialog });
   expect((await host.apply(await host.submit())).applied).toBe(true);
 });
+
+test('steps are asked in the dialog even with "approval": "word"', async () => {
+  const shown: string[] = [];
+  const onDialog = ({ message }) => (shown.push(message), APPROVE);
+  const host = await connect(createSite(createRepo(), { approval: "word" }), "v1", { onDialog });
+  await host.apply(await host.submit({ owner_steps: [{ action: "delete", path: "f.txt", to: "" }] }));
+  expect(shown).toEqual([expect.stringContaining("\n  delete f.txt\nRead a deleted file with")]);
+});

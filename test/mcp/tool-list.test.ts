@@ -57,7 +57,7 @@ test.each(Object.keys(TOOL_SETS))(
       texts.push((messages[0].content as any).text);
     }
     expect(texts[0]).toContain("task_result");
-    const fields = ["parent_task_id", "patch_task_id", "task_id", "next_offset", "max_rounds"];
+    const fields = ["parent_task_id", "patch_task_id", "task_id", "next_offset", "max_rounds", "owner_steps"];
     for (const text of texts) {
       const named = text
         ?.match(/\b[a-z]+(_[a-z]+)+\b/g)

@@ -90,9 +90,7 @@ test("a refusal from a subfolder names paths from the root", async () => {
   const paths = async (patch) => (await refusalOf(inWeb(patch))).details.problems.map(({ path }) => path);
   expect(await paths(edit("src/only").replace("-18", "-17"))).toEqual(["pkg/web/src/only"]);
   expect(await paths(edit(".nvmrc").replace("-18", "-17"))).toEqual([".nvmrc", "pkg/web/.nvmrc"]);
-  expect((await refusalOf(inWeb(envelope("*** Delete File: src/only\n")))).next[0].command).toBe(
-    "git rm pkg/web/src/only",
-  );
+  expect(await paths(envelope("*** Delete File: src/only\n"))).toEqual(["pkg/web/src/only"]);
   expect((await refusalOf(inWeb(add("../../../out")))).details.problems[0].rule).toBe("unsafe_path");
 });
 

@@ -1,5 +1,5 @@
 import { nameSome } from "../../base/page.ts";
-import type { Proposal } from "../../base/db/proposals.ts";
+import { writtenFiles, type Proposal } from "../../base/db/proposals.ts";
 import type { Task } from "../../base/db/tasks.ts";
 import type { Turn } from "../../base/db/turns.ts";
 import type { Profile } from "../../base/schemas/profile.ts";
@@ -16,7 +16,7 @@ export function auditAgent(
 ): RawFinding[] {
   const records = turns.map(({ record }) => record);
   return [
-    ...(proposal ? auditClaimedFiles(turns, new Set(proposal.files.map(({ path }) => path))) : []),
+    ...(proposal ? auditClaimedFiles(turns, new Set(writtenFiles(proposal).map(({ path }) => path))) : []),
     ...auditClaimedChecks(records, passedProfile),
     ...conduct(task, turns),
   ];

@@ -25,7 +25,7 @@ export function changeRules(
     "Edit the files in place. Do not write out a diff, and do not commit: the change is taken from the files.",
     change.parent &&
       "They hold an earlier version of this change already, which is the last commit. Build on it.",
-    "You may edit tracked text files and add ordinary text files. The whole change is rejected if it deletes, renames or copies a file, changes a mode, or adds or edits a binary, a symlink or a submodule, or adds an executable. Leave no scratch files.",
+    "You may edit tracked text files and add text files. You may move or delete tracked files, or make one executable, where the task needs it: the owner must confirm that in person. The whole change is rejected if it adds or edits a binary, touches a symlink or a submodule, or takes away an executable bit. Leave no scratch files.",
     `Leave these alone: ${[".env files", "keys", "node_modules", ...protectedPaths].join(", ")}.`,
     ...change.scopes.map((scope) => `Change only paths that match (gitignore syntax): ${scope.join(", ")}`),
     profile &&

@@ -6,9 +6,9 @@ import { turns } from "../../base/db/turns.ts";
 import { openObjects } from "../../base/git/objects.ts";
 import { treeish } from "../../base/git/private-store.ts";
 import { patchError } from "../../patch/problems.ts";
-import { judgeCandidate, type Judged } from "../../changes/proposals/candidate.ts";
+import { judgeCandidate, revisionBelow, type Judged } from "../../changes/proposals/candidate.ts";
 import { appendRevision } from "../../changes/proposals/save.ts";
-import { startOf } from "../../base/db/proposals.ts";
+import { startOf, stepsIn } from "../../base/db/proposals.ts";
 import { insertTask, updateTask } from "../../base/db/tasks.ts";
 import type { Report } from "../../base/schemas/report.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";
@@ -16,6 +16,7 @@ import { afterFailure, afterRejection, changeRules } from "./prompt.ts";
 import { type AgentRun, budgetLeft } from "./turn.ts";
 import { awaitVerdict } from "./verdict.ts";
 import { type Ask, withAgent } from "./workbench.ts";
+import { limitNewText } from "../../changes/proposals/new-text.ts";
 
 type StopReason = NonNullable<AgentData["stop_reason"]>;
 
@@ -47,6 +48,7 @@ async function judge(
   if (tree === change.parent?.tree) {
     throw patchError([{ rule: "no_change", path: null, message: "The agent left the proposal as it was." }]);
   }
+  await limitNewText(store, change.parent?.tree ?? treeish(store.repository, startOf(change)), tree);
   using objects = openObjects(store);
   const { base, snapshot, continues, scopes, warnings } = change;
   const candidate = {
@@ -56,6 +58,7 @@ async function judge(
     continues,
     scopes,
     warnings,
+    earlierSteps: stepsIn(revisionBelow(run.context.db, run.taskId, continues)),
     repairs: [],
     content: { tree },
   };

@@ -6,13 +6,15 @@ const footprintSchema = z.object({
   files: z.array(
     z.object({
       path: z.string(),
-      /** The digest of the bytes that APPLY wrote. */
-      written: z.string(),
+      /** The digest of the bytes that APPLY wrote. Null where it left no file. */
+      written: z.string().nullable(),
       /**
        * What was on disk before: base64, or null for no file. Left out when it was the base's blob, byte for byte.
        * Line-ending conversion and clean filters hide bytes from git, and REVERT must give those back too.
        */
       original: z.string().nullable().optional(),
+      /** The permissions that it had, if a step moved it, deleted it or changed them. */
+      permissions: z.number().optional(),
     }),
   ),
   /** The folders that APPLY created, parents first. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ownerStepSchema, type OwnerStep } from "../schemas/owner-step.ts";
 import type { Database } from "./database.ts";
 import { snapshotSchema } from "./snapshot.ts";
 import { defineTable } from "./table.ts";
@@ -17,11 +18,25 @@ export const PROPOSAL_STATES = [
 const proposalFileSchema = z.object({
   path: z.string(),
   mode: z.string(),
-  /** The blob in the snapshot, or else in the base. Null for an added file. */
+  /** The blob in the snapshot or else the base, once the steps are made. Null for an added file. */
   before: z.string().nullable(),
   after: z.string(),
   additions: z.number(),
   deletions: z.number(),
+});
+
+/** A path that a write changes. Either side is null where there is no file. */
+const writtenFileSchema = proposalFileSchema.pick({ path: true, mode: true, before: true }).extend({
+  after: z.string().nullable(),
+  /** Present if the mode changes. */
+  old_mode: z.string().optional(),
+});
+
+const stepsSchema = z.object({
+  /** One for each file. A move or delete names the path before all of them, and a mode the path after. */
+  list: z.array(ownerStepSchema),
+  /** What the steps and the patch change together. */
+  files: z.array(writtenFileSchema),
 });
 
 export const repairSchema = z.object({
@@ -81,6 +96,8 @@ const storedSchema = z.object({
   repairs: z.array(repairSchema),
   warnings: z.array(warningSchema),
   files: z.array(proposalFileSchema),
+  /** What a person must do below the patch. Null if there is nothing. */
+  steps: stepsSchema.nullable(),
 });
 
 /** The view `revisions` adds the change's current revision to each other one that is neither in use nor closed. */
@@ -90,15 +107,38 @@ export type Proposal = z.infer<typeof proposalSchema>;
 export type StoredProposal = z.infer<typeof storedSchema>;
 export type CommitRecord = z.infer<typeof commitRecordSchema>;
 export type Snapshot = z.infer<typeof snapshotSchema>;
+export type WrittenFile = z.infer<typeof writtenFileSchema>;
 export type ProposalFile = z.infer<typeof proposalFileSchema>;
 
-const JSON_COLUMNS = ["includes", "snapshot", "committed", "scopes", "repairs", "warnings", "files"] as const;
+const JSON_COLUMNS = [
+  "includes",
+  "snapshot",
+  "committed",
+  "scopes",
+  "repairs",
+  "warnings",
+  "files",
+  "steps",
+] as const;
 const stored = defineTable("proposals", storedSchema, JSON_COLUMNS);
 const proposals = defineTable("revisions", proposalSchema, JSON_COLUMNS);
 
-/** The commit that the proposal's diff leads from. Null when the repository was unborn and clean. */
+/** The commit that the proposal's steps and diff lead from. Null when the repository was unborn and clean. */
 export function startOf({ base, snapshot }: Pick<Proposal, "base" | "snapshot">): string | null {
   return snapshot?.commit ?? base;
+}
+
+export function stepsIn(proposal: Pick<Proposal, "steps"> | undefined): OwnerStep[] {
+  return proposal?.steps?.list ?? [];
+}
+
+/** Every path in which the proposal differs from its start. `files` has only the patch's. */
+export function writtenFiles({ files, steps }: Pick<Proposal, "files" | "steps">): WrittenFile[] {
+  return steps?.files ?? files;
+}
+
+export function oldModeOf({ mode, old_mode }: WrittenFile): string {
+  return old_mode ?? mode;
 }
 
 export function proposalRef(taskId: string): string {
@@ -140,10 +180,8 @@ export function committedRevisions(db: Database, { change_id }: { change_id: str
 }
 
 /** The files of a change's revisions that hold no uncommitted work of the owner's. */
-export function filesOnHead(db: Database, { change_id }: { change_id: string }): ProposalFile[] {
-  return proposals
-    .all(db, "WHERE change_id = ? AND snapshot IS NULL", change_id)
-    .flatMap(({ files }) => files);
+export function filesOnHead(db: Database, { change_id }: { change_id: string }): WrittenFile[] {
+  return proposals.all(db, "WHERE change_id = ? AND snapshot IS NULL", change_id).flatMap(writtenFiles);
 }
 
 /** Whether a proposal that can still be tested or written builds on uncommitted work. */

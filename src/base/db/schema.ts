@@ -302,4 +302,5 @@ export const MIGRATIONS: readonly string[] = [
       iif(state IN ('proposed', 'reverted', 'superseded') AND current_id != task_id, current_id, NULL) AS superseded_by
     FROM proposals JOIN changes ON changes.id = change_id;
   `,
+  "ALTER TABLE proposals ADD COLUMN steps TEXT;",
 ];

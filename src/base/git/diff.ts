@@ -42,6 +42,15 @@ export async function changedBetween(git: GitTarget, from: string, to: string): 
   return (await listChanges({ git, from, to })).map(({ path }) => path);
 }
 
+/** Where git takes the files that are gone from a tree to have moved. */
+export async function findRenames(git: GitTarget, from: string, to: string): Promise<Map<string, string>> {
+  const args = ["diff-tree", "-r", "-z", "--name-status", "--find-renames", "--diff-filter=R", from, to];
+  const fields = await gitFields(git, args);
+  return new Map(
+    fields.flatMap((_, at) => (at % 3 === 0 ? [[fields[at + 1] ?? "", fields[at + 2] ?? ""]] : [])),
+  );
+}
+
 /** `narrowing` holds further options, or `--` and the paths to compare. */
 export async function diffTrees(
   target: GitTarget,

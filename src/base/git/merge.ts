@@ -49,7 +49,11 @@ export async function mergeOnto(
 }
 
 /** git 2.39's merge-tree has no `-X ours`. A file that cannot be merged by lines is left as a conflict. */
-const KEEP_ONTO = ["merge.default=keep", "merge.keep.driver=git merge-file --ours %A %O %B || exit 1"];
+const KEEP_ONTO = [
+  "merge.directoryRenames=false",
+  "merge.default=keep",
+  "merge.keep.driver=git merge-file --ours %A %O %B || exit 1",
+];
 
 /** The same merge, but wherever the two sides conflict, `onto` stays as it is. */
 export async function mergeAround(

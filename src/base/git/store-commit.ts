@@ -1,4 +1,4 @@
-import { MODE, type FileContent, type TreeEntry } from "../tree.ts";
+import { MODE, type Change, type FileContent, type TreeEntry } from "../tree.ts";
 import { ownCommit, STORE_COMMITTER, type StoreTarget } from "./own-objects.ts";
 import { gitText, quotePath, runGit, type GitTarget } from "./run.ts";
 
@@ -14,6 +14,16 @@ export interface CommitContent {
   removed?: readonly string[];
   /** Objects that the store has already. */
   entries?: readonly (TreeEntry & { path: string })[];
+}
+
+/** Makes these changes to the tree below, with objects that the store has already. */
+export function contentOf(
+  changes: readonly Pick<Change, "path" | "after">[],
+): Required<Pick<CommitContent, "removed" | "entries">> {
+  return {
+    removed: changes.flatMap(({ path, after }) => (after ? [] : path)),
+    entries: changes.flatMap(({ path, after }) => (after ? [{ path, ...after }] : [])),
+  };
 }
 
 /**

@@ -53,14 +53,14 @@ const LAPSES: Partial<Record<Approval["state"], string>> = {
 /** The request's id names it for a person. It grants nothing. */
 export function stillPending(
   { config }: Context,
-  { id, action, task_id }: Approval,
+  { id, action, task_id, content }: Approval,
   earlier?: Approval,
 ): PatchgateError {
   const lapse = earlier && LAPSES[earlier.state];
   const url = reviewLink(config.publicOrigin, task_id ? { task: task_id } : { request: id });
   return new PatchgateError(
     "APPROVAL_REQUIRED",
-    `A person must approve this ${action}. ${lapse ?? ""}The request is waiting.`,
+    `A person must approve this ${action}${content["owner_steps"] ? ", because it has owner steps" : ""}. ${lapse ?? ""}The request is waiting.`,
     [
       ...(url ? [`Show them the link ${url} so that they can answer there.`] : []),
       ...(task_id

@@ -1,12 +1,14 @@
 import { visible } from "../../base/visible.ts";
 import type { Approval } from "../../base/db/approvals.ts";
-import { findProposal, type Snapshot } from "../../base/db/proposals.ts";
+import { findProposal, stepsIn, type Snapshot } from "../../base/db/proposals.ts";
 import { profileSchema, type Step } from "../../base/schemas/profile.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
 import { summarizeFile } from "../proposals/summary.ts";
 import { titleOf } from "../proposals/titles.ts";
 import { currentVerdict } from "../../validation/verdict.ts";
+import { stepLines } from "../../base/step-lines.ts";
+import { shortId } from "../../base/text.ts";
 
 const EFFECTS: Record<Approval["action"], string> = {
   APPLY: "write this proposal to the files of",
@@ -51,6 +53,7 @@ function proposalLines(
   const { base, tree, files, warnings, snapshot } = proposal;
   const workspace = workspaceAt({ db, config: withRepository(context, root, false) }, root);
   const verdict = workspace && currentVerdict(db, workspace, proposal);
+  const steps = stepsIn(proposal);
   const title = titleOf(db, proposal);
   const cut = (lines: string[]): string[] =>
     lines.length > listedFiles
@@ -64,7 +67,18 @@ function proposalLines(
     `Tree: ${tree}`,
     `Verdict: ${verdict ?? "none under the current profile"}`,
     ...cut(warnings.map(({ message }) => `Warning: ${message}`)),
-    "Files:",
+    ...(steps.length > 0
+      ? [
+          action === "REVERT"
+            ? "Steps that are undone:"
+            : "Steps that only you can make, which the diff leaves out:",
+        ]
+      : []),
+    ...stepLines(steps, listedFiles).map((line) => `  ${line}`),
+    ...(steps.some((step) => step.action === "delete")
+      ? [`Read a deleted file with: patchgate show ${shortId(taskId)} --deleted PATH`]
+      : []),
+    ...(files.length > 0 ? ["Files:"] : []),
     ...cut(files.map(summarizeFile).map(fileLine)),
     ...(snapshot
       ? [

@@ -1,19 +1,26 @@
-import { MODE, type Change, type TreeView } from "../../base/tree.ts";
+import { MODE, type Change } from "../../base/tree.ts";
 import type { Continuation } from "../../base/db/changes.ts";
-import { countChanges, diffTrees, listChanges, type CountedChange } from "../../base/git/diff.ts";
+import { diffTrees, findRenames, listChanges } from "../../base/git/diff.ts";
 import type { Objects } from "../../base/git/objects.ts";
 import { ownChanges } from "../../base/git/own-objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
 import { readBranch } from "../../base/git/repository.ts";
-import { deleteRefs, importCommit, type CommitContent } from "../../base/git/store-commit.ts";
-import type { PathRules } from "../../patch/path-rules.ts";
-import { enforcePolicy } from "../../patch/policy.ts";
+import { contentOf, deleteRefs, importCommit, type CommitContent } from "../../base/git/store-commit.ts";
+import type { Database } from "../../base/db/database.ts";
+import { findTask } from "../../base/db/tasks.ts";
+import type { OwnerStep } from "../../base/schemas/owner-step.ts";
+import { NO_CHANGE } from "../../patch/policy.ts";
+import { patchError } from "../../patch/problems.ts";
+import { fatesOf, stepsOf, type Fates } from "../../patch/steps/rearrangement.ts";
+import { separateSteps } from "../../patch/steps/separate.ts";
 import {
+  findProposal,
   proposalRef,
   startOf,
   type Proposal,
   type ProposalFile,
   type StoredProposal,
+  type WrittenFile,
 } from "../../base/db/proposals.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { updateOmissions } from "./snapshot.ts";
@@ -28,23 +35,36 @@ interface Candidate extends Pick<Proposal, "task_id" | "base" | "scopes" | "repa
   /** The change that it is a revision of. Null begins a new one. */
   continues: Continuation | null;
   mayBeEmpty?: boolean;
+  /** The steps of the revision that it builds on. */
+  earlierSteps?: readonly OwnerStep[];
+  /** The moves and deletes that are known, if there are more than those. Git is asked about any others. */
+  fates?: Fates;
 }
 
 export interface Judged extends Pick<Candidate, "continues"> {
   proposal: Omit<StoredProposal, "change_id" | "revision" | "includes">;
-  /** The diff that git prints from the snapshot, or else the base, to the candidate. */
+  /** The diff that git prints to the candidate from the snapshot or else the base, once the steps are made. */
   patch: Buffer;
 }
 
 /**
- * Every tree becomes a proposal here, whatever its source: it is committed to the private store, and the policy judges
- * git's own diff. The caller saves the result with `appendRevision`.
+ * Every tree becomes a proposal here, whatever its source: it is committed to the private store, its deletes, moves and
+ * new modes become owner steps, and the policy judges the rest of git's own diff. The caller saves the result with `appendRevision`.
  */
 export async function judgeCandidate(
   workspace: Workspace,
   store: PrivateStore,
   objects: Objects,
-  { content, warnings: given = [], snapshot = null, continues, mayBeEmpty, ...origin }: Candidate,
+  {
+    content,
+    warnings: given = [],
+    snapshot = null,
+    continues,
+    mayBeEmpty,
+    earlierSteps = [],
+    fates,
+    ...origin
+  }: Candidate,
 ): Promise<Judged> {
   const ref = proposalRef(origin.task_id);
   const start = startOf({ ...origin, snapshot });
@@ -57,19 +77,38 @@ export async function judgeCandidate(
   await Promise.allSettled([importing, onBranch]);
   const { commit, tree } = await importing;
   try {
-    // Git lists the changes far sooner than it prints them, so they are judged meanwhile.
-    const listing = listChanges({ git: store, from, to: commit, withFolders: true });
-    const rules = rulesOf(workspace, origin.scopes);
-    const [{ changes, patch }, warnings, branch] = await Promise.all([
-      diffTrees(store, from, commit),
-      listing.then((listed) =>
-        mayBeEmpty && listed.length === 0 ? [] : judge(listed.filter(isOfFile), base, rules),
-      ),
+    const listed = await listChanges({ git: store, from, to: commit, withFolders: true });
+    const net = listed.filter(isOfFile);
+    if (net.length === 0 && !mayBeEmpty) throw patchError([NO_CHANGE]);
+    const known = fates ?? fatesOf(earlierSteps);
+    const judging = separateSteps(net, base, rulesOf(workspace, origin.scopes), {
+      known,
+      findMoves: () => findRenames(store, from, commit),
+      isUncommitted: uncommittedIn(snapshot, earlierSteps),
+    }).then((separated) =>
+      separated.problems.length > 0 ? Promise.reject(patchError(separated.problems)) : separated,
+    );
+    const stepped = async (): Promise<string> => {
+      // Most proposals have no step, and their diff is printed while they are judged.
+      if (known.size === 0 && net.every(({ after, before }) => after?.mode === (before?.mode ?? MODE.file)))
+        return from;
+      const { rearranged } = await judging;
+      return rearranged.length === 0
+        ? from
+        : (await importCommit(store, null, start, contentOf(rearranged))).tree;
+    };
+    const [{ steps }, warnings, { changes, patch }, branch] = await Promise.all([
+      judging,
+      judging.then((separated) => inspectText(separated.patch, base)),
+      stepped().then((below) => diffTrees(store, below, commit)),
       onBranch,
-      listing.then((listed) => ownChanges(store, { commit, tree }, listed)),
+      ownChanges(store, { commit, tree }, listed),
     ]);
-    const files = filesOf(changes);
-    const addsFiles = files.some(({ before }) => before === null);
+    const files = changes.flatMap(({ before, after, ...counted }): ProposalFile[] =>
+      after ? [{ ...counted, mode: after.mode, before: before?.oid ?? null, after: after.oid }] : [],
+    );
+    const list = stepsOf(steps);
+    const addsFiles = net.some(({ before }) => !before);
     const omissions = addsFiles ? await updateOmissions(workspace, store, objects.tree(tree), given) : given;
     const proposal: Judged["proposal"] = {
       ...origin,
@@ -81,6 +120,7 @@ export async function judgeCandidate(
       committed: null,
       warnings: [...omissions, ...warnings],
       files,
+      steps: list.length > 0 ? { list, files: net.map(writtenFile) } : null,
     };
     return { proposal, continues, patch };
   } catch (error) {
@@ -89,15 +129,35 @@ export async function judgeCandidate(
   }
 }
 
-/** The files of the patch that leads from one tree to another. */
-export async function filesBetween(store: PrivateStore, from: string, to: string): Promise<ProposalFile[]> {
-  return filesOf(await countChanges(store, from, to));
+/** Tells which files hold the owner's uncommitted work. A step that was accepted before stays so when they edit its file. */
+export function uncommittedIn(
+  snapshot: Proposal["snapshot"],
+  earlierSteps: readonly OwnerStep[],
+): (path: string) => boolean {
+  const paths = new Set(snapshot?.files.flatMap(({ path, status }) => (status === "deleted" ? [] : path)));
+  for (const { path } of earlierSteps) paths.delete(path);
+  return (path) => paths.has(path);
 }
 
-function filesOf(changes: readonly CountedChange[]): ProposalFile[] {
-  return changes.flatMap(({ before, after, ...counted }) =>
-    after ? [{ ...counted, mode: after.mode, before: before?.oid ?? null, after: after.oid }] : [],
-  );
+/** The revision that a running task builds on. */
+export function revisionBelow(
+  db: Database,
+  taskId: string,
+  continues: Continuation | null,
+): Proposal | undefined {
+  const parentId = continues && findTask(db, taskId)?.parent_id;
+  return parentId ? findProposal(db, parentId) : undefined;
+}
+
+/** The paths in which two trees differ. */
+export async function filesBetween(store: PrivateStore, from: string, to: string): Promise<WrittenFile[]> {
+  return (await listChanges({ git: store, from, to })).map(writtenFile);
+}
+
+function writtenFile({ path, before, after }: Change): WrittenFile {
+  const mode = (after ?? before)?.mode ?? MODE.file;
+  const old_mode = before && before.mode !== mode && { old_mode: before.mode };
+  return { path, mode, ...old_mode, before: before?.oid ?? null, after: after?.oid ?? null };
 }
 
 /** What only a patch's text showed. A proposal that is built from this one's tree would not find it again. */
@@ -108,10 +168,4 @@ export function draftWarnings(proposal: Proposal | undefined): Proposal["warning
 /** Git lists a file that takes the place of a folder as two changes. */
 function isOfFile({ before, after }: Change): boolean {
   return (after ?? before)?.mode !== MODE.folder;
-}
-
-/** Throws the policy's refusal, or gives the warnings. */
-async function judge(changes: Change[], base: TreeView, rules: PathRules): Promise<Proposal["warnings"]> {
-  await enforcePolicy(changes, base, rules);
-  return inspectText(changes, base);
 }

@@ -7,6 +7,7 @@ import {
   revisionsOf,
   startOf,
   workOf,
+  writtenFiles,
   type Proposal,
 } from "../../base/db/proposals.ts";
 import { changedBetween } from "../../base/git/diff.ts";
@@ -53,7 +54,7 @@ export async function carryToCheckout(
     ? { only }
     : {
         only: proposal.snapshot?.only,
-        also: [...also, ...pathsOf(proposal.files), ...uncommittedPaths(proposal)],
+        also: [...also, ...pathsOf(writtenFiles(proposal)), ...uncommittedPaths(proposal)],
       };
   const { tree: checkout, layer, warnings } = await readLayers(site, { ...choice, applied });
   await requireChosenExist(site, checkout, only);

@@ -1,5 +1,5 @@
 import { openObjects } from "../../base/git/objects.ts";
-import type { Proposal } from "../../base/db/proposals.ts";
+import { writtenFiles, type Proposal } from "../../base/db/proposals.ts";
 import { runs } from "../../base/db/runs.ts";
 import { interruptRun } from "../../runs/mailbox.ts";
 import type { Context } from "../../workspaces/context.ts";
@@ -36,7 +36,7 @@ export async function canRevert(
   workspace: Workspace,
   proposal: Proposal,
 ): Promise<boolean> {
-  if (proposal.files.length === 0) return false;
+  if (writtenFiles(proposal).length === 0) return false;
   const store = await storeOf(context, workspace);
   using objects = openObjects(store);
   if (await targetsCommitted(objects, store.repository, proposal)) return false;

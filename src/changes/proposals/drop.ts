@@ -1,13 +1,14 @@
 import { PatchgateError } from "../../base/errors.ts";
 import { nameSome } from "../../base/page.ts";
-import { startOf, type ProposalFile } from "../../base/db/proposals.ts";
+import { startOf, stepsIn, type WrittenFile } from "../../base/db/proposals.ts";
 import { withPathsOf } from "../../base/git/merge.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
 import { withoutDotSlash } from "../../patch/path-rules.ts";
 import { pathsOf } from "../writes/targets.ts";
 import type { StartingPoint } from "./starting-point.ts";
+import { fatesOf, withPartners } from "../../patch/steps/rearrangement.ts";
 
-/** The parent's tree without its changes to these files and folders. A file that it added goes altogether. */
+/** The parent's tree without its changes to these files and folders. A file that it added goes, and one that it moved stays. */
 export async function dropPaths(
   store: PrivateStore,
   start: StartingPoint,
@@ -18,11 +19,12 @@ export async function dropPaths(
     const message = "Only the changes of a parent that is not committed can be dropped.";
     throw new PatchgateError("INVALID_ARGUMENT", message, "Name that parent, or drop nothing.");
   }
-  const dropped = new Set(paths.flatMap((path) => pathsOf(filesAt(parent.task_id, patch.files, path))));
+  const named = paths.flatMap((path) => pathsOf(filesAt(parent.task_id, patch.files, path)));
+  const dropped = withPartners(fatesOf(stepsIn(parent)), named);
   return await withPathsOf(store, patch.tree, treeish(store.repository, startOf(start)), [...dropped]);
 }
 
-function filesAt(task_id: string, files: readonly ProposalFile[], given: string): ProposalFile[] {
+function filesAt(task_id: string, files: readonly WrittenFile[], given: string): WrittenFile[] {
   const prefix = withoutDotSlash(given).replace(/\/?$/, "/");
   const found = files.filter(({ path }) => `${path}/`.startsWith(prefix));
   if (found.length > 0) return found;

@@ -1,11 +1,18 @@
 import { debug } from "../../base/debug.ts";
 import type { Database } from "../../base/db/database.ts";
 import { journal } from "../../base/db/journal.ts";
-import { appliedProposals, findOutline, type CommitRecord, type Proposal } from "../../base/db/proposals.ts";
+import {
+  appliedProposals,
+  findOutline,
+  writtenFiles,
+  type CommitRecord,
+  type Proposal,
+} from "../../base/db/proposals.ts";
 import { openObjects, type Objects } from "../../base/git/objects.ts";
 import { openRepository, readBranch, type Repository } from "../../base/git/repository.ts";
 import { gitText } from "../../base/git/run.ts";
 import { transition } from "./transitions.ts";
+import { hasSide } from "../writes/history.ts";
 
 /** For each proposal that stays applied while HEAD moves on, the HEAD whose history is known to lack it. */
 const searched = new Map<string, string | null>();
@@ -50,9 +57,11 @@ async function closeCommitted(db: Database, root: string, applied: Proposal[]): 
 export async function findHandCommit(
   repository: Repository,
   objects: Objects,
-  { base, files }: Pick<Proposal, "base" | "files">,
+  proposal: Pick<Proposal, "base" | "files" | "steps">,
   otherTips: string[] = [],
 ): Promise<CommitRecord | undefined> {
+  const { base } = proposal;
+  const files = writtenFiles(proposal);
   if (files.length === 0) return undefined;
   const range = [...otherTips, ...(repository.head ? [repository.head] : []), ...(base ? [`^${base}`] : [])];
   const commits = await gitText(repository, ["rev-list", "--reverse", "--topo-order", "--stdin", ...range], {
@@ -60,8 +69,7 @@ export async function findHandCommit(
   });
   for (const commit of commits.split("\n").filter(Boolean)) {
     const tree = objects.tree(commit);
-    const entries = await Promise.all(files.map(({ path }) => tree.entry(path)));
-    if (files.some(({ after }, index) => entries[index]?.oid !== after)) continue;
+    if ((await Promise.all(files.map((file) => hasSide(tree, file, "after")))).includes(false)) continue;
     const [header = ""] = (await objects.blob(commit)).toString().split("\n\n", 1);
     return {
       commit_sha: commit,

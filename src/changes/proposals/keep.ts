@@ -11,6 +11,8 @@ import {
   findProposal,
   readDiff,
   revisionsOf,
+  stepsIn,
+  writtenFiles,
   type Proposal,
   type ProposalFile,
 } from "../../base/db/proposals.ts";
@@ -69,9 +71,10 @@ export async function keepPart(
     scopes,
     repairs: [],
     warnings: [...omissionsOf(whole.warnings), ...draftWarnings(whole)],
+    earlierSteps: stepsIn(whole),
     content: { tree },
   });
-  const title = titleOf(db, whole) ?? nameSome(judged.proposal.files.map(({ path }) => path));
+  const title = titleOf(db, whole) ?? nameSome(writtenFiles(judged.proposal).map(({ path }) => path));
   const part = db.transaction(() => {
     requireAllowed(requireProposal(context, task), "keep");
     overtakeApprovals(db, { task_id: taskId });
@@ -87,7 +90,7 @@ interface Choice {
 
 /** The files that lose something, each with the hunks that stay. */
 function choose(
-  { task_id, files }: Proposal,
+  { task_id, files, steps }: Proposal,
   patches: readonly string[],
   without: readonly Part[],
 ): Choice[] {
@@ -110,7 +113,7 @@ function choose(
     }
     return { file, kept: all.filter((_, hunk) => !left.has(hunk)) };
   });
-  if (choices.length < files.length || choices.some(({ kept }) => kept.length > 0)) return choices;
+  if (steps || choices.length < files.length || choices.some(({ kept }) => kept.length > 0)) return choices;
   throw new PatchgateError("INVALID_ARGUMENT", "Nothing of the proposal would be left.", [
     "Keep at least one hunk.",
     operationStep("control_task", { task_id, action: "discard" }, "close it"),

@@ -1,7 +1,7 @@
 import { PatchgateError } from "../../base/errors.ts";
 import { operationStep } from "../../base/next-step.ts";
 import type { TreeView } from "../../base/tree.ts";
-import { appliedProposals, type Proposal } from "../../base/db/proposals.ts";
+import { appliedProposals, writtenFiles, type Proposal } from "../../base/db/proposals.ts";
 import { objectId, type PrivateStore } from "../../base/git/private-store.ts";
 import { takePatch, type PatchSource } from "../../patch/intake.ts";
 import { unsafePathReason } from "../../patch/path-rules.ts";
@@ -12,6 +12,10 @@ import { findReplaced } from "../writes/replaced.ts";
 import { surveyTargets } from "../writes/targets.ts";
 import type { Judged } from "./candidate.ts";
 import { readCheckout, type Site } from "./snapshot.ts";
+import { type OwnerStep } from "../../base/schemas/owner-step.ts";
+import { patchError } from "../../patch/problems.ts";
+import { uncommittedProblem } from "../../patch/steps/separate.ts";
+import { limitStepBytes } from "../writes/steps.ts";
 
 // How a patch relates to the owner's uncommitted work, so that the model hears of it before the review, not at APPLY.
 
@@ -28,18 +32,24 @@ export async function pathsNamedBy(workspace: Workspace, source: PatchSource): P
   return [...asked].filter((path) => unsafePathReason(path) === undefined);
 }
 
-/** One warning for each target that APPLY would refuse to overwrite. */
+/** One warning for each target that APPLY would refuse to overwrite. Throws if that is a file of one of the `newSteps`. */
 export async function uncommittedWarnings(
   site: Site,
   { proposal, continues }: Judged,
+  newSteps: readonly OwnerStep[],
 ): Promise<Proposal["warnings"]> {
   const { db, store } = site;
-  const expected = new Map(proposal.files.map(({ path, before }) => [path, before]));
-  if (proposal.base !== store.repository.head || holdsExactly(store, expected)) return [];
+  if (proposal.base !== store.repository.head) return [];
+  limitStepBytes(store.repository.root, proposal);
+  const expected = new Map(writtenFiles(proposal).map(({ path, before }) => [path, before]));
+  if (holdsExactly(store, expected)) return [];
   const replaced = continues ? await findReplaced(site, { ...proposal, ...continues }) : undefined;
   // A clean filter may write, so it runs under a git dir of our own.
   await using git = await borrowCheckout(store);
   const { dirty } = await surveyTargets(db, { ...store.repository, ...git }, proposal, replaced);
+  const stepped = new Set(newSteps.flatMap(({ path, to }) => [path, to]));
+  const refused = dirty.filter((path) => stepped.has(path));
+  if (refused.length > 0) throw patchError(refused.map(uncommittedProblem));
   return dirty.map((path) => ({
     rule: "uncommitted_edits",
     path,
@@ -61,8 +71,8 @@ export async function explainMismatch(
   // What is on disk may be an applied proposal, which only a child of it can replace.
   const applied =
     parent ??
-    appliedProposals(db, workspace.root).findLast(({ files }) =>
-      files.some(({ path }) => edited.includes(path)),
+    appliedProposals(db, workspace.root).findLast((one) =>
+      writtenFiles(one).some(({ path }) => edited.includes(path)),
     );
   try {
     const entries = await Promise.all(

@@ -8,7 +8,9 @@ import {
   findProposal,
   revisionsOf,
   startOf,
+  stepsIn,
   workOf,
+  writtenFiles,
   type Proposal,
 } from "../../base/db/proposals.ts";
 import type { Task } from "../../base/db/tasks.ts";
@@ -25,7 +27,7 @@ import { draftWarnings, filesBetween, judgeCandidate } from "./candidate.ts";
 import { carryToCheckout, carryToHead, type Carried } from "./carry.ts";
 import { enterProposal, requireProposal } from "./enter.ts";
 import { announce, saveProposal } from "./save.ts";
-import type { Site } from "./snapshot.ts";
+import { LEFT_OUT_BY_COMMAND, type Site } from "./snapshot.ts";
 import { placeOf, type Place } from "./starting-point.ts";
 import type { NewProposal } from "./summary.ts";
 import { allows, passOnApplied, requireAllowed } from "./transitions.ts";
@@ -71,15 +73,20 @@ async function record(site: Site, task: Task, old: Proposal, carried: Carried): 
     continues: { change_id: old.change_id, includes },
     base,
     snapshot,
-    warnings: [...carried.warnings, ...draftWarnings(old)],
+    warnings: [
+      ...carried.warnings,
+      ...draftWarnings(old),
+      ...old.warnings.filter(({ rule }) => rule === LEFT_OUT_BY_COMMAND),
+    ],
     scopes: old.scopes,
     repairs: [],
+    earlierSteps: stepsIn(old),
     content: { tree },
     // The owner has edited all of its lines. It can still be validated and committed.
     mayBeEmpty: inherited !== undefined && snapshot !== null,
   });
-  const { task_id, files } = judged.proposal;
-  const footprint = inherited && (await footprintFor(db, store, inherited, files));
+  const { task_id } = judged.proposal;
+  const footprint = inherited && (await footprintFor(db, store, inherited, writtenFiles(judged.proposal)));
   return db.transaction(() => {
     const origin = {
       root: workspace.root,

@@ -5,7 +5,7 @@ import { nameSome } from "../../base/page.ts";
 import { plural } from "../../base/text.ts";
 import type { TreeView } from "../../base/tree.ts";
 import type { Database } from "../../base/db/database.ts";
-import { startOf, type Proposal, type Snapshot } from "../../base/db/proposals.ts";
+import { startOf, writtenFiles, type Proposal, type Snapshot } from "../../base/db/proposals.ts";
 import { changedBetween, countChanges } from "../../base/git/diff.ts";
 import { mergeAround, withPathsOf } from "../../base/git/merge.ts";
 import type { Objects } from "../../base/git/objects.ts";
@@ -56,8 +56,8 @@ export async function readCheckout(
 ): Promise<CheckoutTree> {
   const { repository } = store;
   const rules = rulesOf(workspace);
-  const known = pathsOf([...(applied?.files ?? []), ...(applied?.snapshot?.files ?? [])]);
-  const files = applied?.files ?? [];
+  const files = applied ? writtenFiles(applied) : [];
+  const known = pathsOf([...files, ...(applied?.snapshot?.files ?? [])]);
   const named = new Set([...also, ...(only ? pathsOf(files) : known)]);
   const isChosen = (path: string, isUntracked: boolean): boolean =>
     named.has(path) || (only ? only.some((folder) => isWithin(folder, path)) : !isUntracked);
@@ -66,7 +66,7 @@ export async function readCheckout(
   // A file that the revision created and git ignores counts only while it holds what was applied.
   const created = files.filter(({ before }) => before === null);
   const expected = created.map(({ path, after }) => ({ path, oid: after }));
-  const disk = readProposalTargets(repository, created);
+  const disk = readProposalTargets(repository, files);
   const edited = new Set(await differingPaths({ ...repository, ...git }, disk, expected));
   const { tree, withheld, untracked, ignored } = await snapshotTree(
     git,
@@ -75,7 +75,7 @@ export async function readCheckout(
       takes: (path, isUntracked) => !rules.isProtected(path) && isChosen(path, isUntracked),
       known,
       standIns: created.flatMap(({ path, mode, after }) =>
-        edited.has(path) ? [] : [{ path, mode, oid: after }],
+        edited.has(path) || after === null ? [] : [{ path, mode, oid: after }],
       ),
     },
   );
@@ -123,7 +123,7 @@ async function uncommittedStart(store: PrivateStore, applied: Proposal): Promise
   if (repository.head === applied.base) return start;
   const head = treeish(repository, repository.head);
   const moved = new Set(await changedBetween(store, treeish(repository, applied.base), head));
-  const paths = pathsOf(applied.files).filter((path) => moved.has(path));
+  const paths = pathsOf(writtenFiles(applied)).filter((path) => moved.has(path));
   if (paths.length === 0) return start;
   const headWithout = await mergeAround(store, applied.tree, start, head);
   const startTree = await gitText(store, ["rev-parse", `${start}^{tree}`]);
@@ -174,7 +174,10 @@ export async function requireChosenExist(
   }
 }
 
-/** Those of a proposal's warnings that name what its snapshot leaves out. */
+/** The rule of a warning that names a change which a command made and no proposal may hold. */
+export const LEFT_OUT_BY_COMMAND = "command_left_out";
+
+/** Those of a proposal's warnings that name what it leaves out: of the checkout, or of a command's changes. */
 export function omissionsOf(warnings: Proposal["warnings"]): Proposal["warnings"] {
   return warnings.filter(({ rule }) => rule.endsWith("_left_out"));
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { PatchgateError } from "../../base/errors.ts";
 import type { Continuation } from "../../base/db/changes.ts";
-import { startOf, type Proposal } from "../../base/db/proposals.ts";
+import { startOf, writtenFiles, type Proposal, type WrittenFile } from "../../base/db/proposals.ts";
 import { openObjects } from "../../base/git/objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
 import { writeStoreCommit } from "../../base/git/store-commit.ts";
@@ -11,7 +11,14 @@ import { hasLanded } from "../writes/history.ts";
 import { withRepositoryLock } from "../writes/journal/lock.ts";
 import { filesBetween } from "./candidate.ts";
 import { carryToCheckout } from "./carry.ts";
-import { omissionsOf, parseChosenPaths, readCheckout, requireChosenExist, saveSnapshot } from "./snapshot.ts";
+import {
+  LEFT_OUT_BY_COMMAND,
+  omissionsOf,
+  parseChosenPaths,
+  readCheckout,
+  requireChosenExist,
+  saveSnapshot,
+} from "./snapshot.ts";
 
 export const atSchema = z.enum(["head", "work_tree"]);
 export type At = z.infer<typeof atSchema>;
@@ -38,8 +45,8 @@ export interface StartingPoint extends Pick<Proposal, "base" | "snapshot" | "war
   /** The files to begin with: the base, the snapshot, or either with the parent's patch. Null when there are none. */
   commit: string | null;
   parent?: Proposal;
-  /** The parent's patch as `commit` has it. A committed parent has none, since it is in the base. */
-  patch?: Pick<Proposal, "tree" | "files">;
+  /** The parent's steps and patch as `commit` has it. A committed parent has none, since it is in the base. */
+  patch?: { tree: string; files: WrittenFile[] };
   /** Null when the work begins a new change. */
   continues: Continuation | null;
 }
@@ -93,7 +100,7 @@ export async function startingPoint(
     parent,
     patch: { tree, files },
     continues: { change_id, includes },
-    warnings,
+    warnings: [...warnings, ...parent.warnings.filter(({ rule }) => rule === LEFT_OUT_BY_COMMAND)],
   };
 }
 
@@ -106,7 +113,7 @@ export function startAt(parent: Proposal): StartingPoint {
     snapshot,
     commit: candidate,
     parent,
-    patch: parent,
+    patch: { tree: parent.tree, files: writtenFiles(parent) },
     continues,
     warnings: omissionsOf(warnings),
   };

@@ -1,13 +1,15 @@
 import * as z from "zod";
 import {
-  type Proposal,
-  type ProposalFile,
-  type ProposalOutline,
   PROPOSAL_STATES,
   repairSchema,
   warningSchema,
+  writtenFiles,
+  type Proposal,
+  type ProposalFile,
+  type ProposalOutline,
 } from "../../base/db/proposals.ts";
 import { uncommittedFileSchema } from "../../base/db/snapshot.ts";
+import { ownerStepSchema } from "../../base/schemas/owner-step.ts";
 
 export const fileSummarySchema = z.object({
   path: z.string(),
@@ -22,6 +24,8 @@ export const proposalSummarySchema = revisionSchema.extend({
   /** Null when the repository was unborn. */
   base_head: z.string().nullable(),
   tree: z.string(),
+  /** What a person must carry out. They come before the patch, and are not in `files` or the diff. */
+  owner_steps: z.array(ownerStepSchema).optional(),
   files: z.array(fileSummarySchema),
   /** The owner's own changes that it builds on. They are in the tree, and not in `files` or the diff. */
   uncommitted: z.array(uncommittedFileSchema).optional(),
@@ -51,6 +55,7 @@ export function summarizeProposal(proposal: Proposal): ProposalSummary {
     ...revisionFields(proposal),
     base_head: base,
     tree,
+    ...(proposal.steps && { owner_steps: proposal.steps.list }),
     files: files.map(summarizeFile),
     ...(snapshot && { uncommitted: snapshot.files }),
     ...(superseded_by !== null && { superseded_by }),
@@ -64,6 +69,6 @@ export function revisionFields({ change_id, revision }: ProposalOutline): z.infe
   return { change_id, revision };
 }
 
-export function changedPathsField({ files }: Proposal): { changed_paths: string[] } {
-  return { changed_paths: files.map(({ path }) => path) };
+export function changedPathsField(proposal: Proposal): { changed_paths: string[] } {
+  return { changed_paths: writtenFiles(proposal).map(({ path }) => path) };
 }

@@ -22,6 +22,7 @@ import {
 import { expectPoll, isPoll } from "./polls.ts";
 import { revisionFields, revisionSchema } from "./summary.ts";
 import { requireAllowed } from "./transitions.ts";
+import { omissionsOf } from "./snapshot.ts";
 
 export const validationResultSchema = validationSchema.and(
   z.object({
@@ -29,6 +30,8 @@ export const validationResultSchema = validationSchema.and(
     ...revisionSchema.shape,
     workspace_id: z.string(),
     base_head: z.string().nullable(),
+    /** What a command changed or the checkout holds, and the validated tree lacks. */
+    left_out: z.array(z.string()).optional(),
     /** The verdict is a stored one. */
     reused: z.literal(true).optional(),
     hint: z.string().optional(),
@@ -52,11 +55,13 @@ export async function validateProposal(
   const { db, call } = context;
   const { workspace, proposal } = await enterProposal(context, taskId);
   requireAllowed(proposal, "validate");
+  const omissions = omissionsOf(proposal.warnings);
   const identity = {
     patch_task_id: taskId,
     ...revisionFields(proposal),
     workspace_id: workspace.id,
     base_head: proposal.base,
+    ...(omissions.length > 0 && { left_out: omissions.map(({ message }) => message) }),
   };
   const current = currentProfile(db, workspace);
   if (!current) {

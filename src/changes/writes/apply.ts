@@ -1,7 +1,7 @@
-import { requireApproval, spendApproval } from "../approvals/requests.ts";
+import { spendApproval } from "../approvals/requests.ts";
 import { nameSome } from "../../base/page.ts";
 import type { Database } from "../../base/db/database.ts";
-import type { Proposal } from "../../base/db/proposals.ts";
+import { writtenFiles, type Proposal } from "../../base/db/proposals.ts";
 import { openObjects } from "../../base/git/objects.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
 import type { Repository } from "../../base/git/repository.ts";
@@ -25,6 +25,7 @@ import { planApply } from "./apply-plan.ts";
 import {
   approvalContent,
   readStableStatus,
+  requireApprovalOfSteps,
   requireCleanCheckout,
   requireUnprotected,
   takeInStep,
@@ -35,6 +36,7 @@ import type { Write } from "./journal/write.ts";
 import { render } from "./plan.ts";
 import { findReplaced } from "./replaced.ts";
 import { awayFromStart, editedSinceApply, pathsOf, surveyTargets } from "./targets.ts";
+import { countNewSteps, limitStepBytes } from "./steps.ts";
 
 export interface Applied extends Pick<Proposal, "change_id" | "revision"> {
   patch_task_id: string;
@@ -84,7 +86,8 @@ async function asRepeat(
   repository: Repository,
   proposal: Proposal,
 ): Promise<{ warning?: string } | undefined> {
-  const { state, base, files } = proposal;
+  const { state, base } = proposal;
+  const files = writtenFiles(proposal);
   // A committed proposal whose base is HEAD was reset, or lies on another branch.
   if (state !== "applied" && (state !== "committed" || repository.head === base)) return undefined;
   const edited = await editedSinceApply(db, repository, proposal);
@@ -104,7 +107,9 @@ async function writeCandidate(
   const { context } = write;
   const { db } = context;
   const { repository } = store;
-  const { task_id, snapshot, files } = proposal;
+  const { task_id, snapshot } = proposal;
+  const files = writtenFiles(proposal);
+  limitStepBytes(repository.root, proposal);
   using objects = openObjects(store);
   const replaced = await findReplaced({ db, workspace, store, objects }, proposal);
   // The scan of the checkout is the slow part, so the rest is done beside it. All end before any throws.
@@ -140,7 +145,7 @@ async function writeCandidate(
     ...despite,
     ...(replaced && { replaces: replaced.applied.task_id }),
   };
-  const approval = requireApproval(context, workspace, {
+  const approval = requireApprovalOfSteps(context, workspace, countNewSteps(proposal, replaced, survey), {
     action: "APPLY",
     root: write.root,
     task_id,

@@ -1,6 +1,6 @@
 import { operationStep, type OperationStep } from "../../base/next-step.ts";
 import type { Database } from "../../base/db/database.ts";
-import { filesOnHead, type Proposal } from "../../base/db/proposals.ts";
+import { filesOnHead, writtenFiles, type Proposal } from "../../base/db/proposals.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { readStatus, type Status } from "../../base/git/status.ts";
 import { patchError } from "../../patch/problems.ts";
@@ -8,6 +8,8 @@ import { baseMoved, refusePaths, requireNoOperation } from "../proposals/gates.t
 import type { Site } from "../proposals/snapshot.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { pathsOf } from "./targets.ts";
+import { requireApproval, type ApprovalRequest } from "../approvals/requests.ts";
+import { type Context } from "../../workspaces/context.ts";
 
 export function takeInStep(taskId: string): OperationStep {
   const args = { patch_task_id: taskId, at: "work_tree" };
@@ -26,7 +28,7 @@ export async function readStableStatus(repository: Repository): Promise<Status> 
 /** The staged paths, other than those that hold just what a revision of the change wrote, as after `git add -A`. */
 export function stagedByOwner(db: Database, proposal: Proposal, { staged }: Status): string[] {
   if (staged.size === 0) return [];
-  const files = [...proposal.files, ...filesOnHead(db, proposal)];
+  const files = [...writtenFiles(proposal), ...filesOnHead(db, proposal)];
   const written = new Set(files.map(({ path, after }) => `${after} ${path}`));
   return [...staged].filter(([path, oid]) => !written.has(`${oid} ${path}`)).map(([path]) => path);
 }
@@ -72,6 +74,21 @@ export function requireUnprotected(workspace: Workspace, paths: readonly string[
 
 export function uncommittedPaths({ snapshot }: Proposal): string[] {
   return pathsOf(snapshot?.files ?? []);
+}
+
+/** The approval gate of a write that makes `count` owner steps. Only a person carries those out, whatever the setting. */
+export function requireApprovalOfSteps(
+  context: Context,
+  workspace: Workspace,
+  count: number,
+  request: ApprovalRequest,
+): string | undefined {
+  if (count === 0) return requireApproval(context, workspace, request);
+  return requireApproval(
+    context,
+    { approval: "human" },
+    { ...request, content: { ...request.content, owner_steps: count } },
+  );
 }
 
 const APPROVED_PATHS = 100;

@@ -1,5 +1,5 @@
 import { operationStep } from "../../base/next-step.ts";
-import { appliedRevision, type Proposal } from "../../base/db/proposals.ts";
+import { appliedRevision, writtenFiles, type Proposal } from "../../base/db/proposals.ts";
 import { changedBetween } from "../../base/git/diff.ts";
 import { alteredByFilter, filteredInTree } from "../../base/git/filters.ts";
 import { openObjects } from "../../base/git/objects.ts";
@@ -22,7 +22,7 @@ import { changedModes, editedSinceApply, pathsOf, readProposalTargets } from "./
 /** The owner's own changes go into a commit only when that is asked for. */
 export function requireUncommittedMeant(proposal: Proposal, args: Record<string, unknown>): void {
   const subject = { patch_task_id: proposal.task_id };
-  const [owners, own] = [uncommittedPaths(proposal), new Set(pathsOf(proposal.files))];
+  const [owners, own] = [uncommittedPaths(proposal), new Set(pathsOf(writtenFiles(proposal)))];
   // A commit in the checkout records whole files, so it cannot leave out the owner's edits to the proposal's own.
   const shared = "branch" in args ? [] : owners.filter((path) => own.has(path));
   const leaveOut =
@@ -67,7 +67,7 @@ export async function requireSnapshotCurrent(
   using objects = openObjects(store);
   const choice = {
     only: [],
-    also: [...only, ...pathsOf(proposal.files)],
+    also: [...only, ...pathsOf(writtenFiles(proposal))],
     applied: appliedRevision(db, proposal),
   };
   const { layer, tree } = await readLayers({ db, workspace, store, objects }, choice);
@@ -124,12 +124,12 @@ export async function requireUnfiltered(
   store: PrivateStore,
   proposal: Proposal,
 ): Promise<void> {
-  const filtered = await filteredInTree(
-    store,
-    proposal.tree,
-    await committedEntries(store, proposal),
-    write.scratch,
+  // A file that only moves or changes its mode keeps the blob that the filter made.
+  const [patched, owners] = [new Set(pathsOf(proposal.files)), new Set(uncommittedPaths(proposal))];
+  const entries = (await committedEntries(store, proposal)).filter(
+    ({ path }) => patched.has(path) || owners.has(path),
   );
+  const filtered = await filteredInTree(store, proposal.tree, entries, write.scratch);
   refusePaths("COMMIT_FAILED", filtered, FILTERED, "APPLY the proposal, and commit it in the checkout.");
 }
 
@@ -139,7 +139,7 @@ const BY_HAND = "The applied files stay. Commit them by hand with `git add` and 
 
 async function differFromFiles(site: Omit<Site, "objects">, proposal: Proposal): Promise<string[]> {
   const { repository } = site.store;
-  const { files } = proposal;
+  const files = writtenFiles(proposal);
   await requireCleanCheckout(site, repository, proposal, pathsOf(files));
   const disk = readProposalTargets(repository, files);
   const edited = await editedSinceApply(site.db, repository, proposal, disk);
@@ -151,7 +151,7 @@ async function differFromTree(
   proposal: Proposal,
 ): Promise<string[]> {
   const status = await readStableStatus(store.repository);
-  const own = new Set([...pathsOf(proposal.files), ...uncommittedPaths(proposal)]);
+  const own = new Set([...pathsOf(writtenFiles(proposal)), ...uncommittedPaths(proposal)]);
   refuseUnmerged(status, [...own]);
   using objects = openObjects(store);
   const trees = [proposal.tree, proposal.snapshot?.tree ?? proposal.tree].map((tree) => objects.tree(tree));

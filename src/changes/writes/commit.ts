@@ -1,8 +1,7 @@
-import { requireApproval } from "../approvals/requests.ts";
 import { PatchgateError } from "../../base/errors.ts";
 import { operationStep } from "../../base/next-step.ts";
 import { clip } from "../../base/text.ts";
-import type { CommitRecord, Proposal } from "../../base/db/proposals.ts";
+import { stepsIn, writtenFiles, type CommitRecord, type Proposal } from "../../base/db/proposals.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
 import { readBranch, type Repository } from "../../base/git/repository.ts";
 import { gitText } from "../../base/git/run.ts";
@@ -22,7 +21,7 @@ import { requireNoFail, standingFail } from "../../validation/standing-fail.ts";
 import { requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
-import { approvalContent, requireUnprotected, uncommittedPaths } from "./checks.ts";
+import { approvalContent, requireApprovalOfSteps, requireUnprotected, uncommittedPaths } from "./checks.ts";
 import {
   requireCheckoutMatches,
   requireSnapshotCurrent,
@@ -148,7 +147,7 @@ async function makeCommit(
   requireUnprotected(workspace, uncommittedPaths(proposal));
   // These trees may never have passed the gates of an APPLY.
   if (!inCheckout || task.kind === "rebase" || proposal.state === "committed") {
-    requireUnprotected(workspace, pathsOf(proposal.files));
+    requireUnprotected(workspace, pathsOf(writtenFiles(proposal)));
     if (workspace.require_pass) await refreshImage(context.stateDir, workspace);
     requirePass(context, workspace, proposal);
   }
@@ -157,7 +156,8 @@ async function makeCommit(
     arguments: options,
   });
   const content = { ...approvalContent(proposal), ...despite, message, ...(!inCheckout && { branch }) };
-  const approval_id = requireApproval(context, workspace, {
+  // In the checkout, the steps have been made already.
+  const approval_id = requireApprovalOfSteps(context, workspace, inCheckout ? 0 : stepsIn(proposal).length, {
     action: "COMMIT",
     root: write.root,
     task_id,

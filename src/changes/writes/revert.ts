@@ -2,7 +2,7 @@ import { requireApproval, spendApproval } from "../approvals/requests.ts";
 import type { PatchgateError } from "../../base/errors.ts";
 import { nameSome } from "../../base/page.ts";
 import type { Database } from "../../base/db/database.ts";
-import type { Proposal, ProposalFile } from "../../base/db/proposals.ts";
+import { stepsIn, writtenFiles, type Proposal, type WrittenFile } from "../../base/db/proposals.ts";
 import { removal } from "../../base/git/filters.ts";
 import { openObjects } from "../../base/git/objects.ts";
 import type { Repository } from "../../base/git/repository.ts";
@@ -18,7 +18,7 @@ import { changedPathsField, revisionFields } from "../proposals/summary.ts";
 import { requireAllowed, transition } from "../proposals/transitions.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { approvalContent, readStableStatus, takeInStep, uncommittedPaths, UNSTAGE } from "./checks.ts";
-import type { OnDisk } from "./disk.ts";
+import { bytesIn, type OnDisk } from "./disk.ts";
 import { readFootprint, restorations } from "./footprint.ts";
 import { keepHiddenLines } from "./hidden-lines.ts";
 import { isStanding, targetsCommitted } from "./history.ts";
@@ -26,6 +26,8 @@ import { updateUserIndex } from "./journal/update-index.ts";
 import { withRepositoryLock } from "./journal/lock.ts";
 import { replaceFiles } from "./journal/replace.ts";
 import { awayFromStart, editedSinceApply, pathsOf, readProposalTargets } from "./targets.ts";
+import { strayFiles } from "./steps.ts";
+import { type OwnerStep } from "../../base/schemas/owner-step.ts";
 
 export interface Reverted extends Pick<Proposal, "change_id" | "revision"> {
   patch_task_id: string;
@@ -55,7 +57,7 @@ export async function revertProposal(
     const store = await lock.open();
     const { repository } = store;
     if (proposal.state === "reverted") {
-      const away = await awayFromStart(repository, proposal.files);
+      const away = await awayFromStart(repository, writtenFiles(proposal));
       return {
         ...result,
         ...warnOf(away, "It was reverted earlier. These files have changed since, and stay so"),
@@ -67,7 +69,7 @@ export async function revertProposal(
     if (
       staysCommitted &&
       wasApplied(db, proposal) &&
-      (await awayFromStart(repository, proposal.files)).length === 0
+      (await awayFromStart(repository, writtenFiles(proposal))).length === 0
     )
       return result;
     using objects = openObjects(store);
@@ -78,11 +80,11 @@ export async function revertProposal(
     const write = await lock.begin(repository, "REVERT", taskId);
     const uncommitted = new Set(uncommittedPaths(proposal));
     const status = await readStableStatus(repository);
-    const staged = pathsOf(proposal.files).filter(
+    const staged = pathsOf(writtenFiles(proposal)).filter(
       (path) => status.staged.has(path) && !uncommitted.has(path),
     );
     refusePaths("INDEX_DIRTY", staged, "Changes are staged", UNSTAGE);
-    const disk = readProposalTargets(repository, proposal.files);
+    const disk = readProposalTargets(repository, writtenFiles(proposal));
     const files = await filesToRestore(db, repository, proposal, disk);
     const content = approvalContent(proposal);
     const approval = requireApproval(context, workspace, {
@@ -93,13 +95,24 @@ export async function revertProposal(
     });
 
     const footprint = readFootprint(db, taskId);
-    const restored = await restorations(objects, files, footprint, disk);
-    const unchanged = new Set(restored.filter(({ from, to }) => from && to?.equals(from)));
+    const restored = await restorations(objects, write.root, files, footprint, disk);
+    const unchanged = new Set(
+      restored.filter(({ from, to }, at) => from && to?.equals(from) && !files[at]?.old_mode),
+    );
+    // A file that goes back to its old path with the same bytes loses nothing.
+    const bytes = new Map(restored.map(({ path, to }) => [path, to]));
+    const isKept = ({ path, to = "" }: OwnerStep): boolean =>
+      bytes.get(path)?.equals(bytesIn(disk, to) ?? Buffer.alloc(0)) === true;
+    const movedBack = new Set(stepsIn(proposal).flatMap((step) => (isKept(step) ? step.to : [])));
     const replacements = await keepHiddenLines(
       store,
       write.scratch,
       restored.filter((replacement) => !unchanged.has(replacement)),
-      new Map(files.map(({ path, mode, before, after }) => [path, { mode, from: after, to: before }])),
+      new Map(
+        files
+          .filter(({ path, before, after }) => before !== after && !movedBack.has(path))
+          .map(({ path, mode, before, after }) => [path, { mode, from: after, to: before }]),
+      ),
     );
     // Git would show a file that is gone as deleted, while the index still intends to add it.
     const intended = new Set(status.intended);
@@ -128,7 +141,7 @@ export async function requireRevertible(
 ): Promise<void> {
   using objects = openObjects(repository);
   if (await targetsCommitted(objects, repository, proposal)) throw overtaken(repository, proposal);
-  await filesToRestore(db, repository, proposal, readProposalTargets(repository, proposal.files));
+  await filesToRestore(db, repository, proposal, readProposalTargets(repository, writtenFiles(proposal)));
 }
 
 function overtaken({ head }: Repository, { base }: Proposal): PatchgateError {
@@ -162,10 +175,10 @@ async function filesToRestore(
   repository: Repository,
   proposal: Proposal,
   disk: Map<string, OnDisk>,
-): Promise<ProposalFile[]> {
+): Promise<WrittenFile[]> {
   const { task_id } = proposal;
   const edited = new Set(await editedSinceApply(db, repository, proposal, disk));
-  const changed = proposal.files.filter(({ path }) => edited.has(path));
+  const changed = writtenFiles(proposal).filter(({ path }) => edited.has(path));
   refusePaths(
     "WORKTREE_DIRTY",
     await awayFromStart(repository, changed, disk),
@@ -175,7 +188,13 @@ async function filesToRestore(
       takeInStep(task_id),
     ],
   );
-  return proposal.files.filter(({ path }) => !edited.has(path));
+  refusePaths(
+    "WORKTREE_DIRTY",
+    strayFiles(repository.root, writtenFiles(proposal), "before"),
+    "These lie in a folder that must become a file again",
+    "Nothing was overwritten. Move or remove them, then try again.",
+  );
+  return writtenFiles(proposal).filter(({ path }) => !edited.has(path));
 }
 
 function warnOf(paths: readonly string[], what: string): { warning?: string } {

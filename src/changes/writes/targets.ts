@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { MODE } from "../../base/tree.ts";
 import type { Database } from "../../base/db/database.ts";
 import { footprints } from "../../base/db/footprints.ts";
-import type { Proposal, ProposalFile } from "../../base/db/proposals.ts";
+import { oldModeOf, writtenFiles, type Proposal, type WrittenFile } from "../../base/db/proposals.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { gitText } from "../../base/git/run.ts";
 import { skippedPaths } from "../../base/git/status.ts";
 import { bytesIn, differingPaths, readTargets, type OnDisk } from "./disk.ts";
 import type { Replaced } from "./replaced.ts";
+import { strayFiles } from "./steps.ts";
 
 export function pathsOf(files: readonly { path: string }[]): string[] {
   return files.map(({ path }) => path);
@@ -16,40 +17,57 @@ export function pathsOf(files: readonly { path: string }[]): string[] {
 
 export function readProposalTargets(
   repository: Repository,
-  files: readonly ProposalFile[],
+  files: readonly WrittenFile[],
 ): Map<string, OnDisk> {
   return readTargets(repository.root, pathsOf(files));
 }
 
-/** The targets that do not hold the proposal's content. */
-export function editedSinceApply(
+/** A proposal, or some files in place of its own. */
+type Subject = Pick<Proposal, "task_id"> & (Pick<Proposal, "files" | "steps"> | { files: WrittenFile[] });
+
+/** The targets that do not hold the proposal's content, or lack the mode that it gives them. */
+export async function editedSinceApply(
   db: Database,
   repository: Repository,
-  { task_id, files }: Pick<Proposal, "task_id" | "files">,
-  disk = readProposalTargets(repository, files),
+  subject: Subject,
+  read?: ReadonlyMap<string, OnDisk>,
 ): Promise<string[]> {
-  const written = new Map(footprints.first(db, { task_id })?.files.map((file) => [file.path, file.written]));
+  const files = "steps" in subject ? writtenFiles(subject) : subject.files;
+  const disk = read ?? readProposalTargets(repository, files);
+  const traces = footprints.first(db, { task_id: subject.task_id })?.files;
+  const written = new Map(traces?.map((file) => [file.path, file.written]));
   const expected = files.map(({ path, after }) => ({ path, oid: after, digest: written.get(path) }));
-  return differingPaths(repository, disk, expected);
+  const modes = await changedModes(
+    repository,
+    files.filter(({ old_mode }) => old_mode),
+    disk,
+  );
+  return [...new Set([...(await differingPaths(repository, disk, expected)), ...modes])];
 }
 
 /** The targets that do not hold what the proposal starts from. A file that a sparse checkout leaves out does hold it. */
 export async function awayFromStart(
   repository: Repository,
-  files: readonly ProposalFile[],
+  files: readonly WrittenFile[],
   disk = readProposalTargets(repository, files),
 ): Promise<string[]> {
   const expected = files.map(({ path, before }) => ({ path, oid: before }));
-  const differing = await differingPaths(repository, disk, expected);
+  const oldModes = files.flatMap(({ path, old_mode }) => (old_mode ? [{ path, mode: old_mode }] : []));
+  const differing = [
+    ...new Set([
+      ...(await differingPaths(repository, disk, expected)),
+      ...(await changedModes(repository, oldModes, disk)),
+    ]),
+  ];
   if (!differing.some((path) => disk.get(path) === null)) return differing;
   const skipped = await skippedPaths(repository);
   return differing.filter((path) => disk.get(path) !== null || !skipped.has(path));
 }
 
-/** The targets whose executable bit is not the proposal's, where git heeds that bit. */
+/** The files whose executable bit is not that of their mode, where git heeds that bit. */
 export async function changedModes(
   repository: Repository,
-  files: readonly ProposalFile[],
+  files: readonly Pick<WrittenFile, "path" | "mode">[],
   disk: ReadonlyMap<string, OnDisk>,
 ): Promise<string[]> {
   const isExecutable = (path: string): boolean => (lstatSync(join(repository.root, path)).mode & 0o100) !== 0;
@@ -69,7 +87,7 @@ export interface Survey {
   /** They hold the replaced proposal's content. */
   inherited: Set<string>;
   /** The replaced proposal's files that this one leaves out. */
-  dropped: ProposalFile[];
+  dropped: WrittenFile[];
   /** They hold something else, which must not be overwritten. */
   dirty: string[];
 }
@@ -77,26 +95,37 @@ export interface Survey {
 export async function surveyTargets(
   db: Database,
   repository: Repository,
-  proposal: Pick<Proposal, "task_id" | "files">,
+  proposal: Pick<Proposal, "task_id" | "files" | "steps">,
   replaced: Replaced | undefined,
 ): Promise<Survey> {
-  const own = new Set(pathsOf(proposal.files));
+  const files = writtenFiles(proposal);
+  const own = new Set(pathsOf(files));
   const dropped = replaced?.files.filter(({ path }) => !own.has(path)) ?? [];
-  const all = [...proposal.files, ...dropped];
+  const all = [...files, ...dropped];
   const disk = readProposalTargets(repository, all);
-  const away = new Set(await awayFromStart(repository, all, disk));
+  const modeChanged = replaced?.files.filter(({ path, old_mode }) => old_mode && own.has(path)) ?? [];
+  const away = new Set(await awayFromStart(repository, [...all, ...modeChanged], disk));
 
-  async function holding(candidate: Pick<Proposal, "task_id" | "files"> | undefined): Promise<Set<string>> {
-    const files = candidate?.files.filter(({ path }) => away.has(path)) ?? [];
-    if (!candidate || files.length === 0) return new Set();
-    const edited = new Set(await editedSinceApply(db, repository, { ...candidate, files }, disk));
-    return new Set(pathsOf(files).filter((path) => !edited.has(path)));
+  /** The files that are as this revision has them, in content and mode. */
+  async function holding(task_id: string, wanted: readonly WrittenFile[]): Promise<Set<string>> {
+    const changed = wanted.filter(({ path }) => away.has(path));
+    if (changed.length === 0) return new Set();
+    const edited = new Set([
+      ...(await editedSinceApply(db, repository, { task_id, files: changed }, disk)),
+      ...(await changedModes(repository, changed, disk)),
+    ]);
+    return new Set(pathsOf(changed).filter((path) => !edited.has(path)));
   }
-  const written = await holding(proposal);
-  const inherited = await holding(replaced && { task_id: replaced.applied.task_id, files: replaced.files });
+  const written = await holding(proposal.task_id, files);
+  const inherited = await holding(replaced?.applied.task_id ?? "", replaced?.files ?? []);
   const foreign = [...away].filter((path) => !written.has(path) && !inherited.has(path));
-  const dirty = [
-    ...new Set([...foreign, ...(replaced?.stuck ?? []), ...(await changedModes(repository, all, disk))]),
-  ];
-  return { disk, written, inherited, dropped, dirty };
+  const atStart = all.flatMap((file) => (away.has(file.path) ? [] : [{ ...file, mode: oldModeOf(file) }]));
+  const restored = dropped.map((file) => ({ ...file, after: file.before }));
+  const dirty = new Set([
+    ...foreign,
+    ...(replaced?.stuck ?? []),
+    ...(await changedModes(repository, atStart, disk)),
+    ...strayFiles(repository.root, [...files, ...restored], "after"),
+  ]);
+  return { disk, written, inherited, dropped, dirty: [...dirty] };
 }

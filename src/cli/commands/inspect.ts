@@ -20,6 +20,7 @@ interface ShowOptions extends CommonOptions {
   log?: boolean;
   query?: string;
   patch?: boolean;
+  deleted?: string;
   offset?: number;
 }
 
@@ -45,10 +46,18 @@ export function addInspection(program: Command): void {
     .option("--log", "show the log of its validation or run instead")
     .option("--query <text>", "show only the log's lines with this text")
     .option("--patch", "print only the diff; into a pipe or file, byte for byte")
+    .option("--deleted <path>", "print a file that its steps delete")
     .option("--offset <count>", "with --json, leave out this many characters", positiveInteger)
     .action(async (task_id: string, options: ShowOptions) => {
       const { terminal } = await openHere(options);
-      const { query } = options;
+      const { query, deleted: path } = options;
+      if (path !== undefined) {
+        return terminal.show(await terminal.call("read_deleted_file", { task_id, path }), ({ text, bytes }) =>
+          text === undefined
+            ? note(`It is binary or very large: ${bytes} bytes.`)
+            : print(text.replace(/\n$/, "")),
+        );
+      }
       if (options.json) {
         const view = options.log ? "log" : undefined;
         const result = await terminal.call("task_result", { task_id, view, query, wait_seconds: 0 });

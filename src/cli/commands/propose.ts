@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { relative, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import { messageOf, PatchgateError } from "../../base/errors.ts";
 import { MAX_PATCH_BYTES } from "../../base/limits.ts";
 import { realPath } from "../../base/paths.ts";
@@ -14,6 +14,7 @@ import { openHere, type CommonOptions, Terminal } from "../context.ts";
 import { noteNextStep } from "../next-step.ts";
 import { printSummary } from "../present.ts";
 import { note, print } from "../terminal.ts";
+import { type OwnerStep } from "../../base/schemas/owner-step.ts";
 
 interface SubmitOptions extends CommonOptions {
   title?: string;
@@ -23,6 +24,8 @@ interface SubmitOptions extends CommonOptions {
   uncommittedPaths?: string[];
   allowedPaths?: string[];
   verbatim?: boolean;
+  ownerSteps?: OwnerStep[];
+  rejectedPatch?: string;
 }
 
 export function addProposing(program: Command): void {
@@ -37,12 +40,21 @@ export function addProposing(program: Command): void {
     .addOption(uncommittedPathsOption())
     .option("--allowed-paths <patterns...>", "refuse changes to any other path")
     .option("--verbatim", "text that looks damaged is meant as it is")
+    .option(
+      "--owner-steps <json>",
+      'such as [{"action": "move", "path": "a", "to": "b"}]; a patch is then read only if named',
+      parseJson,
+    )
+    .option("--rejected-patch <id>", "propose the patch that a refusal named, with the steps that it needs")
     .action(async (file: string | undefined, options: SubmitOptions) => {
       const { terminal, workspace_id, root } = await openHere(options);
       const proposal = await terminal.call("submit_patch_file", {
         workspace_id,
         title: options.title,
-        bytes: options.dropPaths && file === undefined ? undefined : await readPatch(file),
+        bytes:
+          (options.dropPaths || options.ownerSteps || options.rejectedPatch) && file === undefined
+            ? undefined
+            : await readPatch(file),
         drop_paths: options.dropPaths,
         at: options.at,
         uncommitted_paths: options.uncommittedPaths,
@@ -50,6 +62,8 @@ export function addProposing(program: Command): void {
         parent_task_id: options.parent,
         allowed_paths: options.allowedPaths,
         verbatim: options.verbatim,
+        owner_steps: options.ownerSteps,
+        rejected_patch: options.rejectedPatch,
       });
       await showProposal(terminal, proposal);
     });
@@ -73,6 +87,15 @@ export function addProposing(program: Command): void {
         );
       },
     );
+}
+
+/** The operation checks the shape. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`It is not JSON: ${messageOf(error)}`);
+  }
 }
 
 function showProposal(terminal: Terminal, proposal: NewProposal): Promise<void> {

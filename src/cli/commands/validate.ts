@@ -31,8 +31,9 @@ async function validate(terminal: Terminal, patch_task_id: string, rerun?: boole
   const result = await withProgress((onProgress) =>
     terminal.call("validate_controlled_patch", { patch_task_id, rerun }, { onProgress }),
   );
-  await terminal.show(result, async ({ hint = "", next }) => {
+  await terminal.show(result, async ({ hint = "", next, left_out = [] }) => {
     printValidation(result);
+    for (const message of left_out) note(["yellow", message]);
     if (next) note(["dim", wordHint({ hint, next }, forTerminal)]);
     if (result.ready && result.status !== "INCOMPLETE") await noteNextStep(terminal, result.patch_task_id);
   });

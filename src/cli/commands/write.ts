@@ -111,6 +111,7 @@ async function confirm(
   const {
     verdict = "not validated",
     files,
+    owner_steps,
     uncommitted,
     warnings,
     default_message,
@@ -124,7 +125,9 @@ async function confirm(
   note("Proposal ", ["bold", shortId(id)], "  ", badge(verdict));
   if (usesTitle) note(`Message: ${default_message}`);
   if (options.branch !== undefined) note(`Branch: ${options.branch} (the checkout stays as it is)`);
-  printFiles({ files, uncommitted }, note);
+  printFiles({ files, owner_steps, uncommitted }, note);
+  if (owner_steps?.some(({ action }) => action === "delete"))
+    note(["dim", `Read a deleted file with: patchgate show ${shortId(id)} --deleted PATH`]);
   for (const { message } of warnings) note(["yellow", `  warning: ${message}`]);
   if (isInteractive()) terminal.caller.person = "terminal";
   const word = write.replace("_to_branch", "").toUpperCase();

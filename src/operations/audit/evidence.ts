@@ -13,6 +13,7 @@ import type { Report } from "../../base/schemas/report.ts";
 import { safeExcerpt } from "../../validation/findings/excerpt.ts";
 import type { Audit, Finding } from "../../base/finding.ts";
 import type { Subject } from "./subject.ts";
+import { stepLines } from "../../base/step-lines.ts";
 
 /** The content of `evidence.json`. It holds no diff and no instruction file, and every list and text is bounded. */
 export interface Evidence extends Audit {
@@ -38,6 +39,9 @@ interface ProposalEvidence extends Pick<Proposal, "state" | "tree"> {
   base_head: string | null;
   commit_sha?: string;
   diff_sha256: string;
+  /** In words. */
+  owner_steps?: string[];
+  owner_steps_omitted?: number;
   files: FileSummary[];
   files_omitted?: number;
 }
@@ -62,6 +66,7 @@ interface AgentEvidence {
   commands_omitted?: number;
 }
 
+const LISTED_STEPS = 20;
 /** In characters. They keep the page short enough for a pull request's description. */
 const ROOM = { findings: 20_000, files: 10_000, commands: 8000, text: 2000, command: 200 };
 const LEDGER_ENTRIES = 30;
@@ -89,6 +94,7 @@ export async function gatherEvidence(db: Database, subject: Subject, audit: Audi
       tree: proposal.tree,
       commit_sha: proposal.committed?.commit_sha,
       diff_sha256: hash("sha256", readDiff(db, task.id)),
+      ...(proposal.steps && bounded("owner_steps", stepLines(proposal.steps.list, LISTED_STEPS), ROOM.files)),
       ...bounded("files", proposal.files.map(summarizeFile), ROOM.files),
     },
     validation: await validationEvidence(subject),

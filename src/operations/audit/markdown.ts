@@ -55,10 +55,19 @@ function findingLine({ rule, message, path, line }: Finding): string {
 
 function changeSection({ proposal }: Evidence): string[] {
   if (!proposal) return [];
-  const { state, base_head, tree, commit_sha, files, files_omitted } = proposal;
+  const { state, base_head, tree, commit_sha, files, files_omitted, owner_steps, owner_steps_omitted } =
+    proposal;
   return [
     "### Change",
     `Tree ${code(tree)} on base ${code(base_head ?? "unborn")}, ${state}${commit_sha ? ` as ${code(commit_sha)}` : ""}.`,
+    ...(owner_steps
+      ? [
+          list(
+            owner_steps.map((step) => `Owner step: ${code(step)}`),
+            owner_steps_omitted,
+          ),
+        ]
+      : []),
     list(
       files.map(
         ({ path, status, additions, deletions }) => `${code(path)}: ${status}, +${additions} −${deletions}`,

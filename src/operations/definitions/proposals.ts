@@ -11,10 +11,18 @@ import { validateProposal, validationResultSchema } from "../../changes/proposal
 import { headValidationSchema, validateHead } from "../../changes/proposals/validate-head.ts";
 import { allowedPaths, at, id, uncommittedPaths, waitSeconds } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
+import { ownerStepSchema } from "../../base/schemas/owner-step.ts";
 
 const dropPaths = z.array(z.string().min(1)).optional().describe("Leave out the parent's changes to these.");
 
 const verbatim = z.boolean().optional().describe("Text that looks damaged is meant as it is.");
+
+const ownerSteps = z
+  .array(ownerStepSchema)
+  .optional()
+  .describe("For files or folders; the user must approve. Edits name the paths after these.");
+
+const rejectedPatch = z.string().optional().describe("In place of diff: the id from a refusal.");
 
 const title = z.string().optional().describe("One line: what it does. The default commit message.");
 
@@ -39,10 +47,12 @@ export const proposalOperations = {
       uncommitted_paths: uncommittedPaths,
       allowed_paths: allowedPaths,
       verbatim,
+      owner_steps: ownerSteps,
+      rejected_patch: rejectedPatch,
     },
     output: newProposalSchema,
-    run: (context, input) =>
-      submitPatch(context, { ...input, source: sourceOf(input.diff, input.edits, input.drop_paths) }),
+    run: (context, { diff, edits, ...input }) =>
+      submitPatch(context, { ...input, source: sourceOf({ ...input, diff, edits }) }),
   }),
   submit_patch_file: defineOperation({
     description: "Propose a patch file's exact bytes, whatever their encoding, on today's HEAD or a parent.",
@@ -62,6 +72,8 @@ export const proposalOperations = {
       uncommitted_paths: uncommittedPaths,
       allowed_paths: allowedPaths,
       verbatim,
+      owner_steps: ownerSteps,
+      rejected_patch: rejectedPatch,
     },
     output: newProposalSchema,
     ledgerName: () => "submit_controlled_patch",
@@ -117,16 +129,24 @@ export const proposalOperations = {
   }),
 };
 
-/**
- * Undefined if the call only drops paths. An empty value beside a real one comes from a model that fills in every
- * field.
- */
-function sourceOf(
-  diff: string | undefined,
-  edits: Edit[] | undefined,
-  dropped: string[] = [],
-): PatchSource | undefined {
-  if (!diff && !edits?.length && dropped.length > 0) return undefined;
+interface SourceArguments {
+  diff?: string;
+  edits?: Edit[];
+  rejected_patch?: string;
+  drop_paths?: unknown[];
+  owner_steps?: unknown[];
+}
+
+/** Undefined if the call brings no patch of its own. An empty value beside a real one comes from a model that fills in every field. */
+function sourceOf({
+  diff,
+  edits,
+  rejected_patch,
+  drop_paths,
+  owner_steps,
+}: SourceArguments): PatchSource | undefined {
+  if (!diff && !edits?.length && (rejected_patch || drop_paths?.length || owner_steps?.length))
+    return undefined;
   if (edits && !diff) return { edits };
   if (diff !== undefined && !edits?.length) return diffFromText(diff);
   throw new PatchgateError(

@@ -12,6 +12,7 @@ import {
   changesSinceApplied,
   changesSinceBase,
   changesSinceParent,
+  deletedFile,
   proposedFile,
 } from "../view/changes.ts";
 import { inboxSchema, readInbox } from "../view/inbox.ts";
@@ -113,6 +114,14 @@ export const taskOperations = {
     input: { task_id: id, path: z.string().min(1) },
     output: z.object({ text: z.string() }),
     run: (context, { task_id, path }) => proposedFile(context, task_id, path),
+  }),
+  read_deleted_file: defineOperation({
+    description: "A file that a proposal's steps delete. Likely secrets are not masked.",
+    effect: "reads",
+    principal: "model",
+    input: { task_id: id, path: z.string().min(1) },
+    output: z.object({ bytes: z.number(), text: z.string().optional() }),
+    run: (context, { task_id, path }) => deletedFile(context, task_id, path),
   }),
   read_inbox: defineOperation({
     description: "What waits for the owner, what is running and what was done lately, in every workspace.",

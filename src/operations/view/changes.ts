@@ -4,13 +4,21 @@ import { splitPatch } from "../../base/diff-sections.ts";
 import { PatchgateError } from "../../base/errors.ts";
 import { MAX_PATCH_BYTES } from "../../base/limits.ts";
 import { spellBytes } from "../../base/utf8.ts";
-import { findProposal, readDiff, startOf, workOf } from "../../base/db/proposals.ts";
+import {
+  findProposal,
+  readDiff,
+  startOf,
+  stepsIn,
+  workOf,
+  writtenFiles,
+  type Proposal,
+} from "../../base/db/proposals.ts";
 import { diffTrees, type TreeDiff } from "../../base/git/diff.ts";
 import { isRegularFile } from "../../base/git/filters.ts";
 import { mergeAround } from "../../base/git/merge.ts";
 import { openObjects } from "../../base/git/objects.ts";
-import { treeish } from "../../base/git/private-store.ts";
-import { importCommit } from "../../base/git/store-commit.ts";
+import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
+import { contentOf, importCommit } from "../../base/git/store-commit.ts";
 import { enterProposal, type EnteredProposal } from "../../changes/proposals/enter.ts";
 import { summarizeFile, fileSummarySchema } from "../../changes/proposals/summary.ts";
 import { replacedBy } from "../../changes/proposals/transitions.ts";
@@ -18,6 +26,8 @@ import { findReplaced } from "../../changes/writes/replaced.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
 import { rulesOf } from "../../workspaces/workspace.ts";
+import { MODE, type TreeEntry } from "../../base/tree.ts";
+import { destinationOf, fatesOf } from "../../patch/steps/rearrangement.ts";
 
 export const changedFileSchema = fileSummarySchema.extend({
   /** `removed` is a file that the earlier revision added and this proposal does not. */
@@ -60,7 +70,7 @@ export async function changesSinceParent(context: Context, taskId: string): Prom
     startOf(parent) === startOf(proposal)
       ? parent.tree
       : await mergeAround(store, startOf(parent), parent.tree, treeish(store.repository, startOf(proposal)));
-  return changesIn(await diffTrees(store, from, proposal.tree));
+  return changesIn(await diffTrees(store, await withStepsOf(store, from, parent, proposal), proposal.tree));
 }
 
 /** What an APPLY would do to the files on disk. That is the whole diff, unless it replaces an applied revision. */
@@ -77,9 +87,39 @@ export async function replacingDiff(
   const store = await storeOf(context, workspace);
   using objects = openObjects(store);
   const replaced = await findReplaced({ db: context.db, workspace, store, objects }, proposal);
-  const entries = replaced?.files.map(({ path, mode, after }) => ({ path, mode, oid: after }));
-  const onDisk = await importCommit(store, null, startOf(proposal), { entries });
-  return await diffTrees(store, onDisk.tree, proposal.tree);
+  const files = replaced?.files.map(({ path, mode, after }) => ({
+    path,
+    after: after === null ? undefined : { mode, oid: after },
+  }));
+  const onDisk = await importCommit(store, null, startOf(proposal), contentOf(files ?? []));
+  return await diffTrees(
+    store,
+    await withStepsOf(store, onDisk.tree, replaced?.applied, proposal),
+    proposal.tree,
+  );
+}
+
+/** An earlier revision's tree, with its files where the proposal's steps put them, so that a diff shows only edits. */
+async function withStepsOf(
+  store: PrivateStore,
+  tree: string,
+  earlier: Proposal | undefined,
+  proposal: Proposal,
+): Promise<string> {
+  const [before, after] = [fatesOf(stepsIn(earlier)), fatesOf(stepsIn(proposal))];
+  using objects = openObjects(store);
+  const view = objects.tree(tree);
+  const [removed, entries]: [string[], (TreeEntry & { path: string })[]] = [[], []];
+  for (const origin of after.keys()) {
+    const [from, to] = [destinationOf(before, origin), destinationOf(after, origin)];
+    const entry = from === null || from === to ? undefined : await view.entry(from);
+    if (from === null || !entry || entry.mode === MODE.folder) continue;
+    removed.push(from);
+    if (to !== null) entries.push({ ...entry, path: to });
+  }
+  return removed.length === 0
+    ? tree
+    : (await importCommit(store, null, null, { tree, removed, entries })).tree;
 }
 
 function changesIn({ changes, patch }: TreeDiff): Changes {
@@ -97,6 +137,25 @@ function sectionsOf(diff: Buffer): (index: number) => Section {
     const bytes = Buffer.from(sections[index] ?? "", "latin1");
     return { patch: spellBytes(bytes), ...(!isUtf8(bytes) && { not_utf8: true }) };
   };
+}
+
+/** What a file held that one of the proposal's steps deletes. One that is binary or too large has only its size. */
+export async function deletedFile(
+  context: Context,
+  taskId: string,
+  path: string,
+): Promise<{ bytes: number; text?: string }> {
+  const { workspace, proposal } = await enterProposal(context, taskId);
+  const isDeleted = fatesOf(stepsIn(proposal)).get(path) === null && !rulesOf(workspace).isProtected(path);
+  const oid = isDeleted && writtenFiles(proposal).find((file) => file.path === path)?.before;
+  if (!oid) {
+    const message = `Proposal ${taskId} does not delete ${JSON.stringify(path.slice(0, 200))}, or it is protected.`;
+    throw new PatchgateError("INVALID_ARGUMENT", message, "Give the path from the repository's root.");
+  }
+  using objects = openObjects(await storeOf(context, workspace));
+  const content = await objects.blob(oid);
+  const isText = content.length <= MAX_PATCH_BYTES && !content.includes(0);
+  return { bytes: content.length, ...(isText && { text: spellBytes(content) }) };
 }
 
 /** A file as the proposal has it, whether or not the proposal changes it. */

@@ -83,7 +83,12 @@ export async function taskResult(
   }
   if (part === "log") return { ...heading, command: view.command, output: logOf(context, entered) };
   if (part === "files")
-    return { ...heading, files: proposal?.files ?? [], uncommitted: proposal?.uncommitted };
+    return {
+      ...heading,
+      owner_steps: proposal?.owner_steps,
+      files: proposal?.files ?? [],
+      uncommitted: proposal?.uncommitted,
+    };
   if (part === "evidence") return { ...heading, evidence: agent?.evidence ?? [] };
   if (part === "comments") return { ...heading, comments: openAmong(view.comments) };
   if (part === "answer") return { ...heading, output: agent?.answer ?? "" };
@@ -127,6 +132,7 @@ function factsOf(view: TaskView): Partial<TaskResult> {
     ...(proposal && {
       base_head: proposal.base,
       tree: proposal.tree,
+      owner_steps: proposal.owner_steps,
       files: proposal.files,
       uncommitted: proposal.uncommitted,
       superseded_by: proposal.superseded_by,

@@ -68,7 +68,7 @@ export function readBeginPatch(
           new_path: path,
           message: `The file is moved to "${path}".`,
         });
-        sections.pop();
+        if (section) Object.assign(section, { path, isRearranged: true });
         break;
       case "End of File":
         if (lastHunk) lastHunk.atEnd = true;

@@ -4,6 +4,7 @@ import { insideRoot } from "../path-rules.ts";
 import { modeProblems } from "../policy.ts";
 import type { Problem } from "../problems.ts";
 import type { PatchReport } from "../report.ts";
+import { stepFor } from "../steps/declared.ts";
 import { commonPath, decodeName, gitNames, headerName, withoutUsualPrefix, type Names } from "./names.ts";
 
 const GIT_FIELD =
@@ -12,7 +13,7 @@ const GIT_FIELD =
 export interface FileHeader extends Omit<Section, "hunks" | keyof Position> {
   /** What precedes the new name, such as `b/`. Undefined when the header has only one name to tell by. */
   prefix: string | undefined;
-  /** The header alone breaks a rule, so its hunks are read only to pass over them. */
+  /** The file is deleted, or the header breaks a rule that no step can meet. Its hunks are read only to pass over them. */
   refused: boolean;
   /** It has a `+++` line, which git writes only before hunks. */
   promisesHunks: boolean;
@@ -85,12 +86,15 @@ export function readFileHeader(
   const creates = fields.has("new file mode") || before === null;
   if (!git || (before === undefined && !creates)) report.repair("headers", target.path);
   if (target.prefix !== undefined && target.prefix !== "b/") report.repair("path_prefix", target.path);
+  const newPath = problems.find(({ rule }) => rule === "rename")?.new_path;
   const [, oldBlob, newBlob] = /^([0-9a-f]{7,})\.\.([0-9a-f]{7,})/.exec(fields.get("index") ?? "") ?? [];
   return {
     ...target,
+    ...(newPath !== undefined && { path: newPath, unstripped: undefined }),
+    isRearranged: problems.length > 0,
     creates,
     blobs: oldBlob && newBlob ? { before: oldBlob, after: newBlob } : undefined,
-    refused: problems.length > 0,
+    refused: problems.some((problem) => problem.rule === "delete" || !stepFor(problem)),
     promisesHunks: pair !== undefined,
     end: at,
   };
@@ -132,13 +136,14 @@ function declaredProblems(
   vanishes: boolean,
   fromRoot: (name: string) => string,
 ): Problem[] {
+  const renamedTo = fields.get("rename to");
   const problems = modeProblems(
-    path,
+    renamedTo ? fromRoot(decodeName(renamedTo)) : path,
     fields.get("old mode") ?? fields.get("deleted file mode"),
     fields.get("new mode") ?? fields.get("new file mode"),
   );
-  if (vanishes || fields.has("deleted file mode"))
-    problems.push({ rule: "delete", path, message: "The file is deleted." });
+  const isDeleted = vanishes || fields.has("deleted file mode");
+  if (isDeleted) problems.push({ rule: "delete", path, message: "The file is deleted." });
   for (const rule of ["rename", "copy"] as const) {
     const target = fields.get(`${rule} to`) ?? fields.get(`${rule} from`);
     if (!target) continue;
@@ -149,7 +154,7 @@ function declaredProblems(
     const message = `The patch asks for a ${rule} to "${decodeName(target)}".`;
     problems.push({ rule, path: from ?? path, new_path: to, message });
   }
-  if (fields.has("Binary files") || fields.has("GIT binary patch")) {
+  if (!isDeleted && (fields.has("Binary files") || fields.has("GIT binary patch"))) {
     problems.push({ rule: "binary", path, message: "The patch is a binary one." });
   }
   return problems;

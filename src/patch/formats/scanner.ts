@@ -88,8 +88,8 @@ class Scanner {
 
     const isEmptyFile =
       file.creates && (file.blobs ? EMPTY_BLOB.test(file.blobs.after) : !file.promisesHunks);
-    if (!isEmptyFile && this.#endsAt(this.#at))
-      this.#cutOff(file, "The patch ends after this file's header.");
+    const isWhole = isEmptyFile || (file.isRearranged && !file.creates && !file.promisesHunks && !file.blobs);
+    if (!isWhole && this.#endsAt(this.#at)) this.#cutOff(file, "The patch ends after this file's header.");
   }
 
   #readEnvelope(): void {

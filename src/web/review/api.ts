@@ -50,6 +50,10 @@ const READS = {
     const [task_id, path = ""] = splitArgument(argument);
     return call("read_proposed_file", { task_id, path });
   },
+  "deleted-file": (call, argument) => {
+    const [task_id, path = ""] = splitArgument(argument);
+    return call("read_deleted_file", { task_id, path });
+  },
   audit: (call, task_id) => call("read_audit", { task_id }),
   changes: (call, task_id) => call("read_changes", { task_id, since: "base" }),
   "changes-since-parent": (call, task_id) => call("read_changes", { task_id, since: "parent" }),

@@ -35,7 +35,7 @@ test("the agent is told the request, the policy, the scope and the repository's 
   const repo = createRepo({ "f.txt": "", "AGENTS.md": "Use tabs.\n" });
   const gate = await withAgent(scripted(`write("f.txt", prompt)`), { repo });
   const { output } = await gate.result(await gate.generate("Add a greeting.", { allowed_paths: ["f.*"] }));
-  for (const text of ["Add a greeting.", "deletes, renames", "f.*", "Use tabs.", "files_changed"]) {
+  for (const text of ["Add a greeting.", "move or delete", "f.*", "Use tabs.", "files_changed"]) {
     expect(output).toContain(text);
   }
 });
@@ -67,8 +67,7 @@ test("a breach, or no change, fails the task and keeps the agent's last message"
   const gate = await withAgent(scripted(`eval(prompt.split("Your task:")[1]); say("All done.")`));
   const scoped = await gate.propose({ "f.txt": "x\n" }, { allowed_paths: ["f.txt"] });
   const cases = {
-    delete: gate.generate(`fs.rmSync("f.txt")`),
-    executable: gate.generate(`write("run.sh", "x", { mode: 0o755 })`),
+    binary: gate.generate(`write("f.txt", Buffer.alloc(1))`),
     protected_path: gate.generate(`write(".env", "A=1")`),
     no_change: gate.refine(scoped, "0"),
     out_of_scope: gate.refine(scoped, `write("g.txt", "x")`, { allowed_paths: ["*.txt"] }),
@@ -80,6 +79,19 @@ test("a breach, or no change, fails the task and keeps the agent's last message"
       error: { code: "PATCH_REJECTED", details: { problems: [{ rule }] } },
     });
   }
+});
+
+test("an agent's move and its new script become steps", async () => {
+  const gate = await withAgent(
+    scripted(`fs.renameSync("f.txt", "g.txt"); write("run.sh", "x", { mode: 0o755 })`),
+  );
+  expect(await gate.result(await gate.generate())).toMatchObject({
+    owner_steps: [
+      { action: "move", path: "f.txt", to: "g.txt" },
+      { action: "make_executable", path: "run.sh" },
+    ],
+    files: [{ path: "run.sh" }],
+  });
 });
 
 test("a secret in the agent's words is masked everywhere", async () => {

@@ -4,6 +4,8 @@ import { openGate } from "../../support/gate.ts";
 import { createRepo } from "../../support/repo.ts";
 import { AT, committing, lines, openWork, rebasing, WITH_UNCOMMITTED } from "./support.ts";
 import { checkoutOf, crash, expectNoLeftovers } from "../../support/victim.ts";
+import { applyApproved, applying, approve, steps } from "./steps-support.ts";
+import { liveApprovals } from "../../../src/base/db/approvals.ts";
 
 const OLD = { "a.txt": "old a\n", "dir/b.txt": "old b\n" };
 const NEW = { "a.txt": "new a\n", "dir/b.txt": "new b\n", "fresh/c.txt": "new c\n" };
@@ -99,11 +101,11 @@ async function startOnOwnEdits() {
 }
 
 /** Kills `act` at its first step, then at its second, and so on, until it ends unharmed. Gives what recovery did. */
-async function killAtEachStep(prepare, act, check) {
+async function killAtEachStep(prepare, act, check, match = "") {
   const outcomes = new Set();
   for (let nth = 1; ; nth++) {
     const scene = await prepare();
-    const step = await crash(scene.gate, { nth }, (victim) => act(victim, scene));
+    const step = await crash(scene.gate, { nth, match }, (victim) => act(victim, scene));
     if (!step) return outcomes;
     const { proposal_state, recovered } = await scene.gate.result(scene.id);
     outcomes.add(recovered?.[0].split(" ").at(-1));
@@ -236,4 +238,34 @@ test("a kill during recovery is recovered too", async () => {
   expect(await crash(gate, { match: "^rename", nth: 2 }, (victim) => victim.result(id))).toContain("b.txt");
   await gate.result(id);
   expect(checkoutOf(repo)).toEqual(proposed);
+});
+
+// A file becomes a folder, a folder becomes a file, a name changes its case, and a mode changes.
+test.each([
+  ["apply", "revert"],
+  ["revert", "apply"],
+])("a kill at each step of %s with owner steps leaves all of them or none", MINUTES, async (act, undo) => {
+  const { repo, gate, submit } = await openWork({}, { a: "a\n", "b/c": "c\n", d: "d\n", e: "e\n" });
+  const id = (await submit({ b: "b\n" }, { owner_steps: steps("a>a/index b> d>D +e") })).task_id;
+  const proposed = checkoutOf(repo);
+  await applyApproved(gate, id);
+  const applied = checkoutOf(repo);
+  const finish = (verb) => (verb === "apply" ? applyApproved(gate, id) : gate.revert(id));
+  let state = "applied";
+  const outcomes = await killAtEachStep(
+    async () => {
+      if ((state === "applied") === (act === "apply")) await finish(undo);
+      // A write that was undone keeps its approval.
+      if (act === "apply" && liveApprovals(gate.db).length === 0) await approve(gate, ...applying(id));
+      return { repo, gate, id };
+    },
+    (victim) => victim[act](id),
+    async (_scene, found, step) => {
+      state = found;
+      expect(checkoutOf(repo), step).toEqual(state === "applied" ? applied : proposed);
+    },
+    "^(?!spawn)",
+  );
+  expect(outcomes).toEqual(EVERY_OUTCOME);
+  expect(checkoutOf(repo)).toEqual(act === "apply" ? applied : proposed);
 });

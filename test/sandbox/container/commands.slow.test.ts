@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { IMAGES, lacksEngine } from "./engine.ts";
 import { openContained, profile, sh, useEngine } from "./support.ts";
+import { applyApproved } from "../../changes/writes/steps-support.ts";
 
 const SETUPS = [
   { engine: "podman", image: IMAGES.gnu },
@@ -122,10 +123,10 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
       { propose: true },
     );
     expect(output).toContain("Left in the container");
-    expect(left_out.map(({ path }) => path).sort()).toEqual(["-mode.txt", "binary", "gone.txt", "link"]);
+    expect(left_out.map(({ path }) => path).sort()).toEqual(["binary", "link"]);
     expect([gate.repo.fingerprint(), existsSync(outside)]).toEqual([before, false]);
-    await gate.apply(task_id);
-    expect(gate.repo.git("status", "--porcelain", "-uall").split("\n")).toHaveLength(4);
+    await applyApproved(gate, task_id);
+    expect(gate.repo.git("status", "--porcelain", "-uall").split("\n")).toHaveLength(6);
     expect(["f.txt", long, "new/deep/n.txt", "new/twin.txt"].map((path) => gate.repo.read(path))).toEqual([
       "a\nB\nc\n",
       "old\nnew\n",

@@ -1,8 +1,19 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { openGate, until } from "../../support/gate.ts";
+import { nodeProfile, openGate, until } from "../../support/gate.ts";
 import { createRepo } from "../../support/repo.ts";
-import { button, confirm, openReview, see, startReview, stateIs, useBrowser } from "./support.ts";
+import {
+  button,
+  confirm,
+  eventually,
+  openReview,
+  PHONE,
+  see,
+  startReview,
+  stateIs,
+  useBrowser,
+} from "./support.ts";
+import { steps } from "../../changes/writes/steps-support.ts";
 
 const openTab = useBrowser();
 
@@ -79,4 +90,36 @@ test("a typed message and the viewed files outlive a restart on another port", a
   expect(await later.locator(".line code").allTextContents()).toEqual(["2"]);
   await button(later, "Commit…").click();
   expect(await later.getByLabel("Commit message").inputValue()).toBe("Half a thought");
+});
+
+test("steps stand apart from the diff, a deleted file is one click away, and one press makes them", async () => {
+  const gate = await openGate(createRepo({ "f.txt": "a\nb\nc\n", "old.txt": "<b>last words</b>\n" }));
+  const id = await gate.propose(
+    { "lib/f.txt": "a\nB\nc\n" },
+    { owner_steps: steps("old.txt> f.txt>lib/f.txt") },
+  );
+  const waiting = gate.call("apply_controlled_patch", {
+    patch_task_id: id,
+    confirmation: "APPLY",
+    wait_seconds: 40,
+  });
+  const page = await openReview(openTab, gate, id, PHONE);
+  await see(page.getByLabel("Your steps"), "move f.txt to lib/f.txt");
+  await eventually(() => page.locator(".file h3").allTextContents()).toEqual([
+    expect.stringMatching(/^lib\/f.txt\+1.1$/),
+  ]);
+  await button(page.getByLabel("Your steps"), "Show").click();
+  await see(page.getByRole("dialog"), "<b>last words</b>");
+  await page.keyboard.press("Escape");
+  await button(page, "Approve").click();
+  expect((await waiting).changed_paths).toEqual(["f.txt", "lib/f.txt", "old.txt"]);
+});
+
+test("a FAIL is written only by a button that says so", async () => {
+  const gate = await openGate(undefined, { validation: nodeProfile("process.exit(1)") });
+  const id = await gate.submit();
+  await gate.validate(id);
+  const page = await openReview(openTab, gate, id);
+  await confirm(page, "Apply", "APPLY anyway");
+  await stateIs(page, "applied");
 });

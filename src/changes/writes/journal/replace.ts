@@ -1,3 +1,6 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { parentFolders } from "../../../base/paths.ts";
 import { footprints, type Footprint } from "../../../base/db/footprints.ts";
 import { readHead, type Repository } from "../../../base/git/repository.ts";
 import { baseMoved, refusePaths } from "../../proposals/gates.ts";
@@ -7,7 +10,7 @@ import type { Write } from "./write.ts";
 
 export interface FilePlan {
   replacements: readonly Replacement[];
-  /** The folders that exist only for the proposal's files, parents first. They are removed once empty. */
+  /** The folders that exist only for the proposal's files. They are removed once empty. */
   folders: string[];
   /** The paths that hold the owner's uncommitted work. Their new versions are flushed before they replace it. */
   uncommitted: ReadonlySet<string>;
@@ -27,7 +30,12 @@ export async function replaceFiles(
 ): Promise<void> {
   const side = (content: Buffer | null): string | null => content && digestOf(content);
   const swaps = replacements.map(({ path, from, to }) => ({ path, before: side(from), after: side(to) }));
-  write.record({ folders, swaps }, () => footprint && footprints.put(write.context.db, footprint));
+  const needed = new Set(replacements.flatMap(({ path, from }) => (from ? [] : parentFolders(path))));
+  const missing = [...needed].filter((folder) => !existsSync(join(write.root, folder)));
+  write.record(
+    { folders: [...new Set([...folders, ...missing])].toSorted(), swaps },
+    () => footprint && footprints.put(write.context.db, footprint),
+  );
   stageFiles(write, replacements, uncommitted);
   write.record({ staged: true });
   refusePaths(

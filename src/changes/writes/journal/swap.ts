@@ -1,16 +1,22 @@
 import * as fs from "node:fs";
 import { unlink } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { errnoOf } from "../../../base/errors.ts";
 import { retryWhileOpen } from "../../../base/open-files.ts";
 import type { Intent, Swap } from "../../../base/db/journal.ts";
-import { matches, readFile, readTargets } from "../disk.ts";
+import { isWithRival, matches, readFile, readTargets, sharedNames, type OnDisk } from "../disk.ts";
 
 // A target is replaced by one rename, so it is never missing or half written. Its old bytes stay beside it under
 // a second name until the write is recorded, so undoing is one rename too, and needs no free space.
+//
+// Where a file becomes a folder, a folder becomes a file, or a name changes only in case, two targets share a name.
+// Their temporary files lie beside that name, and every removal comes before any file is created.
 
 interface Places extends Swap {
   target: string;
+  /** The folder of its temporary files. It is there before and after the write. */
+  home: string;
+  read(): OnDisk;
   fresh: string;
   old: string;
   /** Where the old bytes wait while a conflict keeps the write open. */
@@ -24,6 +30,8 @@ export interface Replacement {
   to: Buffer | null;
   /** For a file that is created. One that is replaced keeps its permissions. */
   executable?: boolean;
+  /** The permissions to give it instead, such as those of the file that is moved here. */
+  permissions?: number;
 }
 
 export interface SwapSite {
@@ -33,12 +41,17 @@ export interface SwapSite {
 }
 
 function placesOf({ root, scratch, intent }: SwapSite): Places[] {
+  const shared = sharedNames(intent.swaps.map(({ path }) => path));
   return intent.swaps.map((swap, index) => {
     const target = join(root, swap.path);
-    const beside = join(dirname(target), `.patchgate-${intent.token}-${index}`);
+    const name = shared.get(swap.path);
+    const home = dirname(join(root, name ?? swap.path));
+    const beside = join(home, `.patchgate-${intent.token}-${index}`);
     return {
       ...swap,
       target,
+      home,
+      read: () => (name !== undefined && isWithRival(root, swap.path, name) ? null : readFile(target)),
       fresh: `${beside}.new`,
       old: `${beside}.old`,
       shelved: join(scratch, `${index}.old`),
@@ -55,18 +68,19 @@ export function stageFiles(
   replacements: readonly Replacement[],
   flushed: ReadonlySet<string>,
 ): void {
-  for (const [index, { path, target, fresh }] of placesOf(site).entries()) {
-    const { from, to, executable } = replacements[index] ?? {};
+  for (const [index, { path, target, home, fresh }] of placesOf(site).entries()) {
+    const { from, to, executable, permissions } = replacements[index] ?? {};
     if (!to) continue;
     if (!from) {
-      fs.mkdirSync(dirname(target), { recursive: true });
-      fs.writeFileSync(fresh, to, { flag: "wx", mode: executable ? 0o777 : 0o666 });
+      fs.mkdirSync(home, { recursive: true });
+      fs.writeFileSync(fresh, to, { flag: "wx", mode: permissions ?? (executable ? 0o777 : 0o666) });
+      if (permissions !== undefined) fs.chmodSync(fresh, permissions);
       continue;
     }
     const { mode, uid, gid } = fs.lstatSync(target);
     fs.writeFileSync(fresh, to, { flag: "wx", mode: 0o600, flush: flushed.has(path) });
     keepOwner(fresh, uid, gid);
-    fs.chmodSync(fresh, mode);
+    fs.chmodSync(fresh, permissions ?? mode);
   }
 }
 
@@ -84,7 +98,7 @@ function keepOwner(file: string, uid: number, gid: number): void {
  */
 export function swapFiles(site: SwapSite, onSwap: (path: string) => void): string[] {
   const places = placesOf(site);
-  for (const place of places) {
+  for (const place of removalsFirst(places)) {
     if (!retryWhileOpen(() => swapFile(place))) return [place.path];
     onSwap(place.path);
   }
@@ -92,14 +106,48 @@ export function swapFiles(site: SwapSite, onSwap: (path: string) => void): strin
   return places.filter(({ old, before }) => !matches(readFile(old), before)).map(({ path }) => path);
 }
 
-/** False if the target no longer holds the bytes that the checks saw. */
-function swapFile({ target, fresh, old, before, after }: Places): boolean {
-  if (!matches(readFile(target), before)) return false;
-  if (before === null) return create(fresh, target);
+function removalsFirst(places: readonly Places[]): Places[] {
+  return places.toSorted((a, b) => Number(a.after !== null) - Number(b.after !== null));
+}
+
+/** False if the target no longer holds the bytes that the checks saw, or its name is taken. */
+function swapFile(place: Places): boolean {
+  const { target, fresh, old, before, after } = place;
+  if (!matches(place.read(), before)) return false;
+  if (before === null) return after === null || (makeFolders(place) && create(fresh, target));
   if (!fs.existsSync(old)) secondName(target, old);
-  if (after === null) fs.unlinkSync(target);
-  else fs.renameSync(fresh, target);
+  if (after !== null) fs.renameSync(fresh, target);
+  else {
+    fs.unlinkSync(target);
+    removeFolders(place);
+  }
   return true;
+}
+
+/** Makes the folders between a target and its home. False if the other user of the shared name is in the way. */
+function makeFolders({ target, home }: Places): boolean {
+  if (dirname(target) === home) return true;
+  try {
+    fs.mkdirSync(dirname(target), { recursive: true });
+  } catch (error) {
+    if (["EEXIST", "ENOTDIR"].includes(errnoOf(error) ?? "")) return false;
+    throw error;
+  }
+  // Where case is ignored, the folder may still be there in its old spelling.
+  return fs.readdirSync(home).includes(relative(home, target).split(sep, 1).join());
+}
+
+/** Removes those of them that are empty, which frees the shared name. */
+function removeFolders({ target, home }: Places): void {
+  for (let folder = dirname(target); folder !== home; folder = dirname(folder)) removeIfEmpty(folder);
+}
+
+function removeIfEmpty(folder: string): void {
+  try {
+    fs.rmdirSync(folder);
+  } catch {
+    // It holds files, or is gone already.
+  }
 }
 
 /** Creates the target only if no file has that name. */
@@ -140,21 +188,31 @@ export function conflictingPaths(site: SwapSite): string[] {
 
 /** Gives every target that holds the new bytes its old ones. It can be repeated after a crash. */
 export function undoSwaps(site: SwapSite): void {
-  for (const place of site.intent.staged ? placesOf(site) : []) retryWhileOpen(() => undoSwap(place));
+  if (!site.intent.staged) return;
+  const places = placesOf(site);
+  for (const place of places) if (place.before === null) retryWhileOpen(() => undoCreation(place));
+  for (const place of places) if (place.before !== null) retryWhileOpen(() => restore(place));
 }
 
-function undoSwap({ target, fresh, old, shelved, before, after }: Places): void {
-  if (!fs.existsSync(dirname(target)) || before === after || !matches(readFile(target), after)) return;
-  if (before === null) {
-    // Someone else may have made a file with the same bytes. Ours is a hard link to the staged copy, so the inodes match.
-    if (!fs.existsSync(fresh) || fs.statSync(fresh).ino === fs.statSync(target).ino) fs.unlinkSync(target);
-    return;
-  }
+function undoCreation(place: Places): void {
+  const { target, home, fresh, after } = place;
+  if (!fs.existsSync(home) || after === null) return;
+  // Someone else may have made a file with the same bytes. Ours is a hard link to the staged copy, so the inodes match.
+  const isOurs = (): boolean => !fs.existsSync(fresh) || fs.statSync(fresh).ino === fs.statSync(target).ino;
+  if (matches(place.read(), after) && isOurs()) fs.unlinkSync(target);
+  removeFolders(place);
+}
+
+function restore(place: Places): void {
+  const { target, home, old, shelved, after } = place;
+  if (!fs.existsSync(home) || !matches(place.read(), after)) return;
   if (fs.existsSync(shelved)) {
     fs.rmSync(old, { force: true });
     fs.copyFileSync(shelved, old);
   }
-  if (fs.existsSync(old)) fs.renameSync(old, target);
+  if (!fs.existsSync(old)) return;
+  makeFolders(place);
+  fs.renameSync(old, target);
 }
 
 /** Copies the old versions to the state directory, so that no temporary file has to stay in the checkout. */
@@ -183,12 +241,6 @@ export async function removeTemporaryFiles(site: SwapSite): Promise<void> {
   const removals = await Promise.allSettled(
     files.map((file) => unlink(file).catch(() => retryWhileOpen(() => fs.rmSync(file, { force: true })))),
   );
-  for (const folder of site.intent.folders.toReversed()) {
-    try {
-      fs.rmdirSync(join(site.root, folder));
-    } catch {
-      // It holds files, or is gone already.
-    }
-  }
+  for (const folder of site.intent.folders.toReversed()) removeIfEmpty(join(site.root, folder));
   for (const removal of removals) if (removal.status === "rejected") throw removal.reason;
 }

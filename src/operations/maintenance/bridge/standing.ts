@@ -20,7 +20,7 @@ interface Standing extends Pick<Proposal, "state"> {
 export async function findStanding(
   store: PrivateStore,
   objects: Objects,
-  proposal: Pick<Proposal, "task_id" | "base" | "snapshot" | "files">,
+  proposal: Pick<Proposal, "task_id" | "base" | "snapshot" | "files" | "steps">,
   recorded: ProposalRecord["state"],
 ): Promise<Standing> {
   if (recorded === "proposed") return { state: "proposed" };

@@ -12,6 +12,7 @@ import { Steps, verdictWord } from "../ui/steps.tsx";
 import { outputText, Prose, Text } from "../ui/text.tsx";
 import { Uncommitted } from "../ui/uncommitted.tsx";
 import { connectToHost, openLink, type ToolResult } from "./host.ts";
+import { OwnerSteps } from "../ui/owner-steps.tsx";
 
 /** The fields of `task_result` that the card shows. */
 interface View extends Partial<ProposalSummary> {
@@ -19,6 +20,7 @@ interface View extends Partial<ProposalSummary> {
   state: string;
   title?: string;
   files_omitted?: number;
+  owner_steps_omitted?: number;
   proposal_state?: string;
   validation?: Validation;
   output?: string;
@@ -62,6 +64,8 @@ function Card({ view }: { view: View }): JSX.Element {
         </p>
       )}
       {validation && <Verdict key={task_id} validation={validation} />}
+      {view.owner_steps && <OwnerSteps steps={view.owner_steps} />}
+      {view.owner_steps_omitted && <p class="muted">And {plural(view.owner_steps_omitted, "more step")}.</p>}
       {view.uncommitted && <Uncommitted files={view.uncommitted} />}
       {view.warnings?.map(({ message }) => (
         <p class="notice warn">

@@ -7,6 +7,7 @@ import { Text } from "../ui/text.tsx";
 import { Uncommitted } from "../ui/uncommitted.tsx";
 import { actionOf } from "./command.ts";
 import type { Field, Question } from "./question.tsx";
+import { OwnerSteps } from "../ui/owner-steps.tsx";
 
 export const COMMENT_FIELD: Field = { name: "rejection", label: "Comment for the model (optional)" };
 
@@ -19,7 +20,12 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
     subject: id,
     title: `${verb} ${shortId(id)}`,
   });
-  const files = plural(proposal.file_count, "file");
+  const files = [
+    (proposal.file_count > 0 || !proposal.owner_steps) && plural(proposal.file_count, "file"),
+    proposal.owner_steps && plural(proposal.owner_steps.length, "step"),
+  ]
+    .filter(Boolean)
+    .join(" and ");
   const open = task.comments.filter(({ state }) => state === "open").length;
   const place = (
     <strong>
@@ -42,6 +48,18 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
     <p class="notice bad">
       <strong>{proposal.standing_fail}</strong> Go ahead only if you want it all the same.
     </p>
+  );
+  const steps = (
+    <>
+      {proposal.owner_steps && <OwnerSteps steps={proposal.owner_steps} />}
+      {proposal.warnings
+        .filter(({ rule }) => rule === "command_left_out")
+        .map(({ message }) => (
+          <p class="notice warn">
+            <Text>{message}</Text>
+          </p>
+        ))}
+    </>
   );
   const owned = proposal.uncommitted && <Uncommitted files={proposal.uncommitted} />;
   const message: Field = {
@@ -73,6 +91,7 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
             This writes {files} in {place}. Nothing is staged or committed, and you can revert it.
           </p>
           {standing}
+          {steps}
           {failed}
         </>
       ),
@@ -108,6 +127,7 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
             HEAD stay as they are.
           </p>
           {standing}
+          {steps}
           {failed}
           {owned}
         </>

@@ -18,6 +18,7 @@ import { RefusalNotice } from "./refusal.tsx";
 import { TaskRequests } from "./requests/requests.tsx";
 import { CommandPanel, HeadValidationPanel } from "./run-panels.tsx";
 import { ValidationPanel } from "./validation.tsx";
+import { StepsPanel } from "./steps.tsx";
 
 const KEEP_ALL: Selection = new Map();
 
@@ -61,6 +62,7 @@ function ProposalBody({ proposal, ...changes }: ProposalBodyProps): JSX.Element 
   const audit = useRead("audit", task.id, `${run_id} ${verdict} ${latest_attempt?.ready}`);
   return (
     <>
+      {proposal.owner_steps && <StepsPanel id={task.id} steps={proposal.owner_steps} />}
       {warnings.length > 0 && (
         <ul class="notice warn" aria-label="Warnings">
           {warnings.map(({ message }) => (

@@ -73,7 +73,11 @@ export function Changes(props: ChangesProps): JSX.Element {
           />
         </header>
         {error && <RefusalNotice error={error} />}
-        {data?.files.length === 0 && <p class="notice quiet">{NO_FILES[since]}</p>}
+        {data?.files.length === 0 && (
+          <p class="notice quiet">
+            {task.proposal?.owner_steps ? "No line changes, apart from the steps above." : NO_FILES[since]}
+          </p>
+        )}
         {data && data.files.length > 0 && (
           <Comparison
             key={since}
@@ -88,7 +92,7 @@ export function Changes(props: ChangesProps): JSX.Element {
         <KeepBar
           id={id}
           selection={selection}
-          fileCount={task.proposal?.file_count ?? 0}
+          partCount={(task.proposal?.file_count ?? 0) + (task.proposal?.owner_steps?.length ?? 0)}
           onReset={() => onSelect(() => new Map())}
         />
       )}

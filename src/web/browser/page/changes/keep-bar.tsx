@@ -7,18 +7,19 @@ import type { Selection } from "./keep.ts";
 interface KeepBarProps {
   id: string;
   selection: Selection;
-  fileCount: number;
+  /** The proposal's files and steps. The steps always stay. */
+  partCount: number;
   onReset: () => void;
 }
 
 /** Stays in view for as long as something is unticked. */
-export function KeepBar({ id, selection, fileCount, onReset }: KeepBarProps): JSX.Element {
+export function KeepBar({ id, selection, partCount, onReset }: KeepBarProps): JSX.Element {
   const { run, busy, error } = useCommand();
   const without = [...selection].map(([path, hunks]) => (hunks === "all" ? { path } : { path, hunks }));
   const files = without.filter(({ hunks }) => !hunks).length;
   const hunks = without.flatMap((file) => file.hunks ?? []).length;
   const parts = [files > 0 && plural(files, "file"), hunks > 0 && plural(hunks, "hunk")];
-  const isEmpty = files === fileCount;
+  const isEmpty = files === partCount;
   return (
     <section class="notice info keep-bar" aria-label="Keep a part">
       <p>

@@ -11,6 +11,7 @@ import { AskButton } from "../questions.tsx";
 import { RefusalNotice } from "../refusal.tsx";
 import { Ago } from "../time.tsx";
 import { describeRequest, LOOKS } from "./words.ts";
+import { plural } from "../../../../base/text.ts";
 
 /** A request arrives by itself, so its Approve button may appear under a click that was meant for another. */
 const SETTLE_MS = 600;
@@ -59,7 +60,7 @@ export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element 
   const [tone, icon] = LOOKS[status];
   const [headline, consequence] = describeRequest(request);
   const isOpen = status === "pending" || status === "approved";
-  const { despite_failure, ...bound } = content;
+  const { despite_failure, owner_steps, ...bound } = content;
   const fields = Object.entries(task_id ? bound : { repository: root, ...bound });
   return (
     <section class={`notice request ${tone}`} aria-label={`${action} request`}>
@@ -113,6 +114,11 @@ export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element 
       {isOpen && despite_failure === true && (
         <p class="obstacle">
           <strong>Its validation is a FAIL.</strong> Approving writes it all the same.
+        </p>
+      )}
+      {isOpen && typeof owner_steps === "number" && (
+        <p class="obstacle">
+          <strong>It has {plural(owner_steps, "step")} that only you can make.</strong> See the list below.
         </p>
       )}
       {obstacle && (
