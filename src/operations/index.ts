@@ -2,7 +2,7 @@ import { approvalOperations } from "./definitions/approvals.ts";
 import { commentOperations } from "./definitions/comments.ts";
 import { draftOperations } from "./definitions/drafts.ts";
 import { executorOperations } from "./definitions/executors.ts";
-import { jobOperations } from "./definitions/jobs.ts";
+import { commandOperations } from "./definitions/commands.ts";
 import { proposalOperations } from "./definitions/proposals.ts";
 import { readingOperations } from "./definitions/reading.ts";
 import { recordOperations } from "./definitions/records.ts";
@@ -15,7 +15,7 @@ export const OPERATIONS = {
   ...readingOperations,
   ...proposalOperations,
   ...executorOperations,
-  ...jobOperations,
+  ...commandOperations,
   ...writeOperations,
   ...taskOperations,
   ...approvalOperations,

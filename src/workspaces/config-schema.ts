@@ -74,7 +74,9 @@ const policyShape = {
     .min(1)
     .max(604_800)
     .optional()
-    .describe("The longest that a job may run. Default a day."),
+    .describe(
+      "The longest that a command may run. Default a day for a named one, and an hour for any other.",
+    ),
   worktrees: worktreeSettingsSchema.optional().describe("How temporary worktrees are made and kept."),
   ...sandboxShape,
 };

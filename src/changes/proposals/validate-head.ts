@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { insertTask } from "../../base/db/tasks.ts";
+import { hasEnded, runs } from "../../base/db/runs.ts";
+import { findTask, insertTask } from "../../base/db/tasks.ts";
 import { PatchgateError } from "../../base/errors.ts";
 import { ownerStep } from "../../base/next-step.ts";
 import { startRun } from "../../runs/start.ts";
@@ -17,8 +18,8 @@ export const headValidationSchema = validationSchema.and(
 );
 
 /**
- * Validates HEAD itself, so that the owner learns whether the profile works. It always starts a run, in a task of its
- * own that holds the log. The verdict is stored like any other, and answers for the base of a later proposal.
+ * Validates HEAD itself, so that the owner learns whether the profile works. It joins such a validation that is under
+ * way, or starts one in a task of its own that holds the log. The verdict also answers for a later proposal's base.
  */
 export async function validateHead(
   context: Context,
@@ -39,12 +40,16 @@ export async function validateHead(
   const commit = requireCommit(workspace, (await storeOf(context, workspace)).repository.head);
   const key = validationKey(db.stateDir, workspace, commit, profile);
   const spec = { commit, base: null, profile, sandbox_required: false, rerun };
-  const task_id = randomUUID();
   const started = db.transaction(() => {
+    const newest = runs.newest(db, { root: workspace.root, key });
+    if (newest && !hasEnded(newest) && !rerun && findTask(db, newest.task_id)?.kind === "validation")
+      return newest;
+    const task_id = randomUUID();
     const title = "Validate HEAD";
     insertTask(db, { id: task_id, root: workspace.root, kind: "validation", state: "completed", title });
     return startRun(context, workspace, { kind: "validation", task_id, key, spec });
   });
+  const { task_id } = started;
   call.taskId = task_id;
   const run = await awaitRun(context, started, waitSeconds, ({ progress, state }) =>
     call.onProgress?.(progress?.current_step ?? (state === "queued" ? "queued" : "worktree")),

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { callOperation } from "../../../src/operations/call.ts";
+import { keepNoSpare } from "../../../src/runs/runner.ts";
 import { nodeProfile, openGate } from "../../support/gate.ts";
 
 test("a validation of HEAD keeps its log, and answers for the base of a later proposal", async () => {
@@ -18,4 +20,19 @@ test("a validation of HEAD keeps its log, and answers for the base of a later pr
   const id = await gate.submit();
   const { stdout: later } = await gate.cli(["validate", id, "--json"]);
   expect(JSON.parse(later).base_check).toMatchObject({ state: "done", same_step_fails: true });
+});
+
+test("a second call joins the validation under way, which can be stopped", async () => {
+  const gate = await openGate(undefined, {
+    validation: nodeProfile("setInterval(() => {}, 1000)"),
+    sandbox: "off",
+  });
+  const engine = gate.engine();
+  keepNoSpare(engine);
+  const start = () =>
+    callOperation(engine, { client: "test" }, "validate_head", { workspace_id: "app", wait_seconds: 0 });
+  const { task_id } = await start();
+  expect(await start()).toMatchObject({ task_id, ready: false });
+  const { validation } = await gate.call("control_task", { task_id, action: "interrupt" });
+  expect(validation).toMatchObject({ status: "INCOMPLETE" });
 });

@@ -6,7 +6,7 @@ import { defineOperation } from "../definition.ts";
 import { commandResult, commandResultSchema } from "../view/command.ts";
 import { awaitTask } from "../view/log.ts";
 
-export const jobOperations = {
+export const commandOperations = {
   run_command: defineOperation({
     description:
       "Run one test, a script or a build on HEAD or a proposal, in a warm, sandboxed worktree. Gives the exit code, failures and output. It is no verdict.",
