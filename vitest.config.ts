@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 const SLOW = "test/**/*.slow.test.ts";
 /**
- * The slow tests that `.ci/run` leaves to `.ci/full`. It keeps those of the promises: crashes, races, verdicts, the
+ * The slow tests that `.ci/run` leaves to `.ci/full`. It keeps those of crashes, races, verdicts, the
  * sandbox, the page in Chromium, and who may get in.
  */
 const EXTENDED = [
@@ -10,11 +10,12 @@ const EXTENDED = [
   "agents/supervision/{repair-loop,run-task,terminal}",
   "changes/approvals/conversation",
   "changes/proposals/stack-games",
-  "changes/writes/{games,pruning,signing}",
-  "cli/{approve,log}",
+  "changes/writes/{follow-ups,games,pruning,signing}",
+  "cli/*",
   "cli/setup/{doctor,init,proposed-*}",
-  "e2e/{day,paging}",
-  "mcp/{approval-queue,elicitation}",
+  "commands/background",
+  "e2e/{day,paging,round-trip}",
+  "mcp/{approval-queue,elicitation,stdio}",
   "operations/**/*",
   "patch/*",
   "runs/spare",
@@ -22,8 +23,9 @@ const EXTENDED = [
   "sandbox/jvm",
   "validation/projects",
   "web/http/clients",
-  "web/http/public/{commands,documents,limits,phone}",
-  "web/review/firefox",
+  "web/http/public/{commands,documents,limits,phone,tokens}",
+  "web/review/{card,firefox}",
+  "worktree/submodules",
 ].map((files) => `test/${files}.slow.test.ts`);
 /** These replace modules, so each needs a process of its own. The others load the source once for each worker. */
 const MOCKING = "test/**/*.mocked.test.ts";
