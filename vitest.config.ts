@@ -10,7 +10,7 @@ const EXTENDED = [
   "agents/supervision/{repair-loop,run-task,terminal}",
   "changes/approvals/conversation",
   "changes/proposals/stack-games",
-  "changes/writes/{follow-ups,games,pruning,signing}",
+  "changes/writes/{follow-ups,games,kill-variants,pruning,signing}",
   "cli/*",
   "cli/setup/{doctor,init,proposed-*}",
   "commands/background",
