@@ -19,7 +19,7 @@ function soakTest(file: string): (rounds: number) => void {
 const PARTS: Record<string, { rounds: number; run(rounds: number): Promise<void> | void }> = {
   kills: { rounds: 500, run: soakKills },
   races: { rounds: 500, run: soakRaces },
-  games: { rounds: 60, run: soakTest("test/changes/writes/games.slow.test.ts") },
+  games: { rounds: 400, run: soakTest("test/changes/writes/games.slow.test.ts") },
   verdicts: { rounds: 1000, run: soakTest("test/validation/differential.slow.test.ts") },
 };
 

@@ -25,7 +25,7 @@ const CHANGING = [
     "Once it works, {validate_controlled_patch} runs the whole profile in a new worktree. Only that gives a verdict. While a result says ready: false, call again. INCOMPLETE is not a PASS. After a FAIL, start from its failures.",
   ],
   [
-    "Show the user the diff from {task_result}, the verdict and any warnings. Then stop, and wait for their word. If it has comments, they are the user's review: answer them with a revision.",
+    "Show the user the diff from {task_result}, the verdict and any warnings. Then stop, and wait for their word. If it has comments, they are the user's review: answer them with a revision. They stay until the user resolves them.",
   ],
   [
     "When the user says APPLY, call {apply_controlled_patch}. When they say COMMIT, call {commit_controlled_patch}.",

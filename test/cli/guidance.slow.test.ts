@@ -122,7 +122,7 @@ test("hints carry the flags without which their commands would be refused again"
   expect((await site.cli(["show", rebased])).stdout).toContain(
     "Your uncommitted changes, which it builds on:\n  M f.txt",
   );
-  expect((await site.cli(["list"])).stdout).toContain(`(superseded by ${rebased})`);
+  expect((await site.cli(["list"])).stdout).toMatch(/\(revision 2\)\n.* superseded .*revision 1/);
   const deletion = "--- a/f.txt\n+++ /dev/null\n@@ -1,3 +0,0 @@\n-a\n-b\n-c\n";
   expect((await site.cli(["submit"], { input: deletion })).stderr).toContain(
     "`patchgate submit --at work_tree FILE`",

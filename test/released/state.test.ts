@@ -120,6 +120,20 @@ async function expectReviews(stage, server, ids) {
   };
   for (const [name, fields] of Object.entries(expected))
     expect(await server.result(ids[name]), name).toMatchObject(fields);
+  const changes = [
+    ["first", "second", "third", "fork"],
+    ["behind", "rebased", "after_rebased"],
+    ["whole", "kept", "refined"],
+    ["in_checkout", "after_applied"],
+    ["landed"],
+    ["after_landed"],
+  ];
+  for (const names of changes) {
+    const { change_id } = await server.result(ids[names[0]]);
+    for (const [index, name] of names.entries())
+      expect(await server.result(ids[name]), name).toMatchObject({ change_id, revision: index + 1 });
+    expect((await server.result(change_id)).task_id).toBe(ids[names.at(-1)!]);
+  }
   expect((await server.result(ids.trial, { view: "log" })).output).toContain("checked");
   const { drafts, comments } = await (
     await (await stage.review()).request(`/api/task?q=${ids.third}`)

@@ -2,10 +2,9 @@ import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { writeStoreCommit } from "../../src/base/git/store-commit.ts";
 import { collectWorktrees, worktreeUsage } from "../../src/worktree/pool/collect.ts";
-import { uncommittedTree } from "../../src/worktree/checkout/uncommitted.ts";
 import { lacks } from "../support/programs.ts";
 import { RECYCLES, createRepo } from "../support/repo.ts";
-import { worktreesOf } from "./support.ts";
+import { uncommittedTree, worktreesOf } from "./support.ts";
 
 const ATTRIBUTES = "*.bin filter=lfs -text\n";
 

@@ -1,3 +1,4 @@
+import { readCheckout } from "../../src/changes/proposals/snapshot.ts";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { openPrivateStore } from "../../src/base/git/private-store.ts";
@@ -59,4 +60,8 @@ export async function worktreesOf(repo, defaults = {}) {
 /** Every name, mode and byte of a checkout, apart from its own `.git`. */
 export function contentOf(root) {
   return Object.fromEntries(Object.entries(fingerprint(root)).filter(([path]) => !/^\.git(\/|$)/.test(path)));
+}
+
+export async function uncommittedTree(store) {
+  return (await readCheckout({ root: store.repository.root, protected_paths: [] } as any, store)).tree;
 }

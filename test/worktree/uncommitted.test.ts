@@ -1,11 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readCheckout } from "../../src/changes/proposals/snapshot.ts";
 import { createRepo } from "../support/repo.ts";
-import { worktreesOf } from "./support.ts";
-
-const uncommittedTree = async (store) =>
-  (await readCheckout({ root: store.repository.root, protected_paths: [] } as any, store)).tree;
+import { uncommittedTree, worktreesOf } from "./support.ts";
 
 test.each([{}, { "core.splitIndex": "true" }, { "feature.manyFiles": "true" }])(
   "holds staged and unstaged changes, and no untracked file (%o)",

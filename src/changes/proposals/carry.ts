@@ -32,13 +32,14 @@ export async function carryToHead(site: Site, proposal: Proposal): Promise<Carri
   const branchTip = await branchBelow(site, proposal);
   const base = branchTip ?? repository.head;
   const landed = await landedWork(site, proposal, base);
+  const lacking = await missingBelow(site, proposal, base);
   const problem =
     base === proposal.base
       ? "The proposal builds on the owner's uncommitted lines here. Keep it at the work tree, or rebase it once they have committed those."
-      : conflictWith(branchTip ? "The branch" : "HEAD");
+      : conflictWith(branchTip ? "The branch" : "HEAD", lacking);
   const from = await startWith(site, proposal, landed);
   const tree = await merge(site, from, proposal.tree, treeish(repository, base), problem);
-  return { base, snapshot: null, tree, ...(await remainder(site, proposal, landed, base)) };
+  return { base, snapshot: null, tree, ...remainder(proposal, landed, lacking) };
 }
 
 /** Onto the owner's layer. If the revision was built on the applied one, it follows their edits to that. */
@@ -59,9 +60,10 @@ export async function carryToCheckout(
   const { tree: checkout, layer, warnings } = await readLayers(site, { ...choice, applied });
   await requireChosenExist(site, checkout, only);
   const landed = await landedWork(site, proposal, head);
+  const lacking = await missingBelow(site, proposal, head);
 
   async function carry(): Promise<string> {
-    const problem = conflictWith("The checkout");
+    const problem = conflictWith("The checkout", lacking);
     const from = await startWith(site, proposal, landed);
     if (!applied || !contains(proposal, applied)) return merge(site, from, proposal.tree, layer, problem);
     // With nothing left of the applied patch, the owner has either undone it or edited all of it. Only then do they conflict.
@@ -73,7 +75,7 @@ export async function carryToCheckout(
 
   const whole = { layer, tree: await carry() };
   const chosen = only && applied ? await narrow(site, whole, only) : whole;
-  const rest = await remainder(site, proposal, landed, head);
+  const rest = remainder(proposal, landed, lacking);
   return {
     base: head,
     snapshot: await saveSnapshot(store, chosen.layer, choice.only),
@@ -153,24 +155,35 @@ async function startWith(
   return oldest ? mergeAround(store, treeish(store.repository, startOf(oldest)), oldest.tree, start) : start;
 }
 
-/** What the carried revision includes, and a warning if its new base lacks the change that it was begun on. */
-async function remainder(
+/** Names the commit of the change that this one was begun on, if `base` lacks it. */
+async function missingBelow(
   { db, store }: Site,
   proposal: Proposal,
-  landed: readonly number[],
   base: string | null,
-): Promise<Pick<Carried, "includes" | "warnings">> {
-  const includes = proposal.includes.filter((number) => !landed.includes(number));
+): Promise<string | undefined> {
   const { stacked_on } = changeOf(db, proposal);
   const [below] = stacked_on === null ? [] : committedRevisions(db, { change_id: stacked_on });
-  if (!below?.committed || (await hasLanded(store, below, base))) return { includes, warnings: [] };
+  if (!below?.committed || (await hasLanded(store, below, base))) return undefined;
   const { commit_sha, branch } = below.committed;
-  const message = `It was begun on commit ${commit_sha.slice(0, 12)}${branch ? ` of ${branch}` : ""}, which the new base lacks. Only its own change was carried over.`;
-  return { includes, warnings: [{ rule: "parent_left_out", path: "", line: 0, message }] };
+  return `commit ${commit_sha.slice(0, 12)}${branch ? ` of ${branch}` : ""}`;
 }
 
-function conflictWith(place: string): string {
-  return `${place} and the proposal both changed this. Read it there, and submit the change again.`;
+function remainder(
+  proposal: Proposal,
+  landed: readonly number[],
+  lacking?: string,
+): Pick<Carried, "includes" | "warnings"> {
+  const message = `It was begun on ${lacking}, which the new base lacks. Only its own change was carried over.`;
+  return {
+    includes: proposal.includes.filter((number) => !landed.includes(number)),
+    warnings: lacking ? [{ rule: "parent_left_out", path: "", line: 0, message }] : [],
+  };
+}
+
+function conflictWith(place: string, lacking?: string): string {
+  return lacking
+    ? `The proposal builds on ${lacking}, which is not merged here. Merge that first, or commit the proposal after it.`
+    : `${place} and the proposal both changed this. Read it there, and submit the change again.`;
 }
 
 async function merge(

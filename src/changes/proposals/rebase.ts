@@ -18,7 +18,6 @@ import { openObjects } from "../../base/git/objects.ts";
 import { treeish } from "../../base/git/private-store.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
-import { takeInStep } from "../writes/checks.ts";
 import { footprintFor } from "../writes/footprint.ts";
 import { hasLanded } from "../writes/history.ts";
 import { withRepositoryLock } from "../writes/journal/lock.ts";
@@ -124,8 +123,9 @@ function isSame(proposal: Proposal, carried: Carried): boolean {
 }
 
 function onHeadAlready(taskId: string): PatchgateError {
-  return new PatchgateError("INVALID_STATE_TRANSITION", `Proposal ${taskId} is on today's HEAD already.`, [
-    "Validate or APPLY it as it is.",
-    takeInStep(taskId),
-  ]);
+  return new PatchgateError(
+    "INVALID_STATE_TRANSITION",
+    `Proposal ${taskId} is on today's HEAD already.`,
+    'Validate or APPLY it as it is. To build it on uncommitted changes, rebase it at "work_tree".',
+  );
 }

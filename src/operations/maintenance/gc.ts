@@ -10,7 +10,7 @@ import { gitText } from "../../base/git/run.ts";
 import { deleteRefs } from "../../base/git/store-commit.ts";
 import { databaseFile } from "../../base/db/database.ts";
 import { journal } from "../../base/db/journal.ts";
-import { proposalRef } from "../../base/db/proposals.ts";
+import { hasOpenSnapshot, proposalRef } from "../../base/db/proposals.ts";
 import { findRun, unfinishedRuns } from "../../base/db/runs.ts";
 import { findTask, rootsWithTasks } from "../../base/db/tasks.ts";
 import type { Context } from "../../workspaces/context.ts";
@@ -39,7 +39,7 @@ export const collectedSchema = z.object({
 export type DiskUsage = z.infer<typeof diskUsageSchema>;
 export type Collected = z.infer<typeof collectedSchema>;
 
-/** Shows and frees the state directory's space. Nothing that a run, a write or an applied proposal needs is touched. */
+/** Shows and frees the state directory's space. Nothing that a run, a write or an open proposal needs is touched. */
 export async function collectGarbage(context: Context, dryRun: boolean): Promise<Collected> {
   const { db, stateDir, config } = context;
   const roots = rootsWithTasks(db);
@@ -57,8 +57,12 @@ export async function collectGarbage(context: Context, dryRun: boolean): Promise
     work.catch((error) => problems.push(messageOf(error)));
   for (const root of roots) await attempt(pruneAll(context, root));
   const busy = unfinishedRuns(db).map(({ root }) => repositoryHome(stateDir, root));
+  const withSnapshots = roots
+    .filter((root) => hasOpenSnapshot(db, root))
+    .map((root) => repositoryHome(stateDir, root));
   for (const home of entriesOf(stateDir, "repositories")) {
-    problems.push(...(await collectWorktrees(home, { idle: true })).failures);
+    const keepLfs = busy.includes(home) || withSnapshots.includes(home);
+    problems.push(...(await collectWorktrees(home, { idle: true, keepLfs })).failures);
     removeStaleScratch(context, home);
     // A run's snapshot is in the store before any ref holds it.
     if (!busy.includes(home)) await attempt(compactStore(context, home));

@@ -12,12 +12,18 @@ export interface Collection {
   failures: string[];
 }
 
+interface Collecting {
+  idle: boolean;
+  /** Keeps the LFS content of uncommitted changes. Unlike a cache, it cannot be made again. */
+  keepLfs?: boolean;
+}
+
 /** Removes the worktrees of dead owners, and with `idle` the pool, the warm ones and the caches too. What is in use stays. */
-export async function collectWorktrees(home: string, { idle }: { idle: boolean }): Promise<Collection> {
+export async function collectWorktrees(home: string, { idle, keepLfs }: Collecting): Promise<Collection> {
   const collection: Collection = { removed: 0, failures: [] };
   if (idle) trimCache(home, 0);
   if (idle && !listSlots(home).some(isInUse))
-    discard(home, [uncommittedLfsStorage(home), historyFolder(home)]);
+    discard(home, [historyFolder(home), ...(keepLfs ? [] : [uncommittedLfsStorage(home)])]);
   for (const found of listSlots(home)) {
     const slot = isOrphan(found) || (idle && isKept(found)) ? claimSlot(found) : undefined;
     if (!slot) continue;

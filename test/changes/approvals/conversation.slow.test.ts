@@ -27,7 +27,7 @@ test("Send to agent gives the open comments to the agent that made the proposal"
     "- On f.txt:2:\n  Spell it\n  out\n\nBe brief.",
   );
   expect((await page.read("task", task_id)).comments).toMatchObject([
-    { task_id: id, state: "touched", line: 2 },
+    { task_id: id, state: "open", changed_since: true, line: 2 },
   ]);
 });
 
@@ -90,10 +90,7 @@ test("a review from the terminal: a title, comments, an agent's revision and the
   expect((await site.cli(["comment", id, "--path", "f.txt", "--line", "0", "x"])).code).toBe(2);
 
   const { task_id: revision } = await json("refine", id, "--comments", "-e", "agent");
-  expect((await json("comment", revision)).comments.map(({ state }) => state)).toEqual([
-    "touched",
-    "resolved",
-  ]);
+  expect((await json("comment", revision)).comments.map(({ state }) => state)).toEqual(["open", "resolved"]);
   await site.cli(["commit", revision, "--branch", "topic", "--confirm", "COMMIT"]);
   expect(site.repo.git("log", "-1", "--format=%B", "topic")).toBe("Name b");
 });

@@ -1,176 +1,194 @@
-// Seeded games in which a model proposes and writes while the owner edits, stages and commits. The model only ever
-// adds and changes lines of its own, so all the rest must come through every call as it was. `npm run soak` plays more.
-import { execFileSync } from "node:child_process";
+// Seeded games in which a model proposes and writes while the owner edits, stages, stashes, switches and commits. Some
+// writes are killed and then repeated. `referee.ts` checks the promises after each call. `npm run soak` plays more.
 import { createHash } from "node:crypto";
-import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { createSite } from "../../support/gate.ts";
 import { createRepo } from "../../support/repo.ts";
-import { expectNoLeftovers } from "../../support/victim.ts";
-import { filesOnDisk, isModels, linesOf, ownersMoves, ownersWork } from "./owner.ts";
+import { checkoutOf, crash, expectNoLeftovers } from "../../support/victim.ts";
+import { openBoth } from "../approvals/support.ts";
+import { filesOnDisk, isModels, linesOf, ownersMoves } from "./owner.ts";
+import { openReferee } from "./referee.ts";
 import { AT } from "./support.ts";
 
-/** Fewer would not meet every kind of write. */
+/** A step is one move of the owner's or one call. */
+const STEPS = 50;
+/** Fewer would not meet every kind of repository and of write. */
 const GAMES = Math.max(Number(process.env.SOAK_ROUNDS ?? 0), 6);
-const TURNS = 50;
+const FIRST_SEED = Number(process.env.SOAK_SEED ?? 0);
 const WORDS = { apply: "APPLY", revert: "REVERT", commit: "COMMIT" };
+const FATAL_STEPS = ["^(rename|link|unlink)", "^(rename|link|unlink)", "database", "update-(ref|index)"];
+
+const SETTINGS = [
+  { eol: "\n", config: {} },
+  { eol: "\r\n", config: { "core.autocrlf": "true" } },
+  {
+    eol: "\n",
+    config: { "filter.strip.clean": "sed /^output/d" },
+    attributes: "a filter=strip\nb filter=strip\n",
+  },
+];
 
 /** What usually comes next for a proposal in each state. Any other move is made now and then. */
 const LIKELY = {
-  proposed: ["apply", "apply", "apply", "apply", "toBranch", "child"],
-  applied: ["child", "child", "drop", "revert", "commit", "commit", "rebase"],
+  proposed: ["apply", "apply", "apply", "apply", "toBranch", "child", "keep"],
+  applied: ["child", "child", "drop", "keep", "revert", "commit", "commit", "rebase", "rebase"],
   reverted: ["apply", "submit"],
   committed: ["child", "submit", "submit"],
 };
 
-const succeeded = new Set();
+const tally: Record<string, number> = {};
+const count = (what) => (tally[what] = (tally[what] ?? 0) + 1);
 
 afterAll(() => {
-  expect([...succeeded]).toEqual(
+  if (process.env.SOAK_ROUNDS) console.table(tally);
+  expect(Object.keys(tally)).toEqual(
     expect.arrayContaining([
       ...["apply", "revert", "commit", "rebase", "submit"].flatMap((call) => [call, `${call} on a snapshot`]),
+      "keep",
       "commit to a branch",
-      "replace an ancestor",
+      "replace a revision",
+      "kill",
     ]),
   );
 });
 
-test.each([...Array(GAMES).keys()])(
-  "game %i loses none of the owner's work, and commits what was shown",
-  { timeout: 600_000 },
+test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
+  "game %i loses none of the owner's lines, writes what was shown, and tells one story",
+  { timeout: 1_800_000 },
   async (seed) => {
     let draws = 0;
     const pick = (list) =>
       list[createHash("sha256").update(`${seed} ${draws++}`).digest().readUInt32LE() % list.length];
+    const oneIn = (chances) => pick([...Array(chances).keys()]) === 0;
     const unique = (text) => `${text}-${draws++}`;
-    const start = () => Array.from({ length: 12 }, () => `${unique("start")}\n`).join("");
-    const repo = createRepo({ a: start(), b: start(), "dir/c": start() });
-    const gate = createSite(repo, { allow_unrelated_changes: seed % 2 === 1 }).open();
-    const owner = ownersMoves(repo, pick, unique);
-    const ids = [];
+    const { eol, config, attributes = "" } = SETTINGS[seed % SETTINGS.length];
+    const start = () => Array.from({ length: 20 }, () => unique("start") + eol).join("");
+    const repo = createRepo(
+      { a: start(), b: start(), "dir/c": start(), ".gitattributes": attributes },
+      { config },
+    );
+    const gate = openBoth(repo, { allow_unrelated_changes: seed % 2 === 1 });
+    const owner = ownersMoves(repo, pick, unique, eol);
+    const referee = openReferee(gate);
     const story = [];
+    /** Newest first, as the last list gave them. */
+    let tasks = [];
     const read = (task_id) => gate.call("task_result", { task_id });
-    const staged = () => repo.git("ls-files", "--stage").split("\n");
+    const send = (client, verb, args) =>
+      verb === "keep"
+        ? gate.page.send("keep_part", args)
+        : client.attempt(`${verb}_controlled_patch`, { ...args, confirmation: WORDS[verb] });
 
-    /** Makes the call and checks the promises. A refusal's own next step is mostly taken. */
-    async function call(verb, args, mayFollow = true) {
-      const shown = args.patch_task_id && (await read(args.patch_task_id));
-      const before = { all: repo.fingerprint(), work: ownersWork(repo), index: staged(), head: repo.head() };
-      const confirmation = WORDS[verb];
-      const result = await gate.attempt(`${verb}_controlled_patch`, { ...args, confirmation });
-      const { error } = result;
-      story.push(`${verb} ${JSON.stringify(args)}: ${error?.message ?? result.task_id ?? "done"}`);
-      const told = story.join("\n");
+    /** Makes the call and has it judged. A refusal's own next step is mostly taken. */
+    async function call(verb, args, refusal?) {
+      const id = args.patch_task_id;
+      const isWrite = verb in WORDS;
+      const shown = isWrite && (await read(id));
+      const sinceApplied = verb === "apply" && (await gate.page.read("changes-since-applied", id));
+      const before = { ...referee.observe(), checkout: checkoutOf(repo) };
+      story.push(`${verb} ${JSON.stringify(args)}`);
+      const fault = isWrite && oneIn(6) && { match: pick(FATAL_STEPS), nth: pick([1, 1, 2, 3, 4, 6]) };
+      const killedAt = fault && (await crash(gate, fault, (victim) => send(victim, verb, args)));
+      if (killedAt) story.push(`  killed at ${killedAt}`);
+      if (killedAt) count("kill");
+      const result = await send(gate, verb, args);
+      const { error, task_id, commit_sha, warning } = result;
+      story.push(`  ${error?.message ?? task_id ?? warning ?? "done"}`);
+      count("steps");
 
-      expect(error?.code ?? "", told).not.toMatch(/INTERNAL|FAILED|CONFLICT|BUSY/);
-      expect(ownersWork(repo), told).toEqual(before.work);
+      const after = referee.observe();
+      const isForeseen = /^(A git filter|The branch \S+ is checked out)/.test(error?.message ?? "");
+      if (!isForeseen) expect(error?.code ?? "").not.toMatch(/INTERNAL|FAILED|CONFLICT|BUSY/);
       expectNoLeftovers(repo);
-      if (error || !confirmation) expect(repo.fingerprint(), told).toEqual(before.all);
+      referee.judgeDisk(before, after, verb === "apply" && !error ? shown.output : "");
+      if (error || !isWrite)
+        expect(fault ? checkoutOf(repo) : after.all).toEqual(fault ? before.checkout : before.all);
+      const known = tasks.length;
+      tasks = await referee.judgeStory(task_id ?? id);
       if (error) {
-        const next = error.next?.find((step) => /^(rebase|commit)_/.test(step.operation));
-        if (!mayFollow || !next?.arguments.patch_task_id || pick([true, false, false, false])) return;
+        expect(tasks).toHaveLength(known);
+        const next = error.next?.find((step) => /^(rebase|commit|revert)_/.test(step.operation));
+        if (refusal || !next?.arguments.patch_task_id || oneIn(4)) return;
         const nextVerb = next.operation.split("_")[0];
         return call(
           nextVerb,
           { ...next.arguments, ...(nextVerb === "commit" && { message: "Game" }) },
-          false,
+          error,
         );
       }
-      if (result.task_id) ids.push(result.task_id);
-      const [isCommit, { uncommitted }] = [verb === "commit", shown ?? result];
-      succeeded.add(args.branch ? "commit to a branch" : uncommitted ? `${verb} on a snapshot` : verb);
+      if (refusal && verb === "rebase") expect(task_id, "a way out that does nothing").not.toBe(id);
+      count(
+        args.branch ? "commit to a branch" : (shown || result).uncommitted ? `${verb} on a snapshot` : verb,
+      );
+      if (task_id) return referee.judgeRevision(await read(task_id));
 
-      if (isCommit) expectShownCommit(repo, shown, result.commit_sha, args, told);
-      if (isCommit && !args.branch) {
-        const committed = repo.git(
-          "ls-tree",
-          "-r",
-          "--format=%(objectmode) %(objectname) 0%x09%(path)",
-          "HEAD",
-        );
-        const allowed = new Set([...before.index, ...committed.split("\n")]);
-        expect(
-          staged().filter((entry) => !allowed.has(entry)),
-          told,
-        ).toEqual([]);
-        const own = new Set([...shown.files, ...(uncommitted ?? [])].map(({ path }) => path));
-        const others = (entries) => entries.filter((entry) => !own.has(entry.split("\t")[1]));
-        expect(others(staged()), told).toEqual(others(before.index));
-        if (repo.head() !== before.head)
-          expect(repo.git("status", "--porcelain", "--", ...own), told).toBe("");
-      } else {
-        // REVERT withdraws the intent to add a file that it removes. Such an entry holds the empty blob.
-        const filled = (entries) => entries.filter((entry) => !entry.includes(" e69de29"));
-        expect([filled(staged()), repo.head()], told).toEqual([filled(before.index), before.head]);
-      }
-      if (verb === "apply" && shown.parent_task_id) {
-        if ((await read(shown.parent_task_id)).proposal_state === "superseded")
-          succeeded.add("replace an ancestor");
-      }
+      const isRepeat = shown.commit_sha !== undefined && shown.commit_sha === commit_sha;
+      if (verb === "commit" && !isRepeat) return referee.judgeCommit(before, after, shown, commit_sha, args);
+      referee.judgeIndexStays(before, after);
+      if (verb !== "apply" || warning) return;
+      referee.judgeApply(before, after, shown, sinceApplied);
+      if (sinceApplied.files.map(({ patch }) => patch).join("") !== shown.output) count("replace a revision");
     }
 
-    /** A new file, or a line of the model's, added before any line or put in place of an earlier one. */
-    function anyEdit() {
+    /** An edit to files as `tree` has them, or else the disk. Now and then it removes lines of the owner's. */
+    function anyEdit(tree) {
       const line = `${unique("model")}\n`;
-      if (pick([true, false, false, false])) return { path: `new/${unique("file")}`, content: line };
-      const path = pick(filesOnDisk(repo));
-      const lines = linesOf(repo.read(path));
-      const old_text = (pick([true, false]) && lines.find(isModels)) || pick(lines);
-      return { path, old_text, new_text: isModels(old_text) ? line : line + old_text };
+      const paths = tree ? linesOf(referee.store("ls-tree", "-r", "--name-only", tree)) : filesOnDisk(repo);
+      const path = pick(paths.filter((name) => !name.startsWith(".")));
+      if (!path || oneIn(5)) return { path: `new/${unique("file")}`, content: line };
+      if (path.startsWith("new/") && oneIn(2)) return { path, content: line };
+      const lines = linesOf(tree ? `${referee.store("show", `${tree}:${path}`)}\n` : repo.read(path));
+      const old = (oneIn(2) && lines.find(isModels)) || pick(lines.filter((text) => /^\w.*\S$/.test(text)));
+      return {
+        path,
+        old_text: `${old}\n`,
+        new_text: isModels(old ?? "") || oneIn(6) ? line : `${line}${old}\n`,
+      };
     }
 
-    const anyPlace = () => pick([{}, AT]);
+    const anyPlace = () => (oneIn(8) ? { uncommitted_paths: [pick(filesOnDisk(repo))] } : pick([{}, AT]));
     const submit = (args) => call("submit", { workspace_id: "app", base_head: repo.head(), ...args });
-    const anyEdits = () => [...new Map([anyEdit(), anyEdit()].map((edit) => [edit.path, edit])).values()];
+    const anyEdits = (tree?) => [
+      ...new Map([anyEdit(tree), anyEdit(tree)].map((edit) => [edit.path, edit])).values(),
+    ];
     const commit = (patch_task_id, args) =>
-      call("commit", { patch_task_id, message: "Game", include_uncommitted: pick([true, false]), ...args });
+      call("commit", { patch_task_id, message: "Game", include_uncommitted: oneIn(2), ...args });
+    const anyPath = (files) => pick(files)?.path ?? "a";
     const model = {
       submit: () => submit({ edits: anyEdits(), ...anyPlace() }),
-      child: ({ task_id, committed }) =>
-        submit({
-          edits: anyEdits(),
-          parent_task_id: task_id,
-          base_head: committed?.commit_sha ?? repo.head(),
-          ...anyPlace(),
-        }),
+      child: ({ task_id, tree }) =>
+        submit({ edits: anyEdits(oneIn(3) ? undefined : tree), parent_task_id: task_id, ...anyPlace() }),
       drop: ({ task_id, files }) =>
-        submit({ parent_task_id: task_id, drop_paths: [pick(files).path], ...anyPlace() }),
+        submit({ parent_task_id: task_id, drop_paths: [anyPath(files)], ...anyPlace() }),
+      keep: ({ task_id, files }) =>
+        call("keep", { patch_task_id: task_id, without: [{ path: anyPath(files), hunks: [0] }] }),
       apply: ({ task_id }) => call("apply", { patch_task_id: task_id }),
       revert: ({ task_id }) => call("revert", { patch_task_id: task_id }),
-      rebase: ({ task_id }) => call("rebase", { patch_task_id: task_id, ...pick([{}, AT, { at: "head" }]) }),
+      rebase: ({ task_id }) =>
+        call("rebase", { patch_task_id: task_id, ...pick([anyPlace(), AT, { at: "head" }]) }),
       commit: ({ task_id }) => commit(task_id, {}),
       toBranch: ({ task_id }) => commit(task_id, { branch: pick(["side", unique("side")]) }),
     };
 
-    for (let turn = 0; turn < TURNS; turn++) {
-      if (pick([true, false, false])) {
-        const move = pick(["insert", "rewrite", "touchUp", ...Object.keys(owner)]);
+    async function play() {
+      if (oneIn(3)) {
+        const move = pick(["insert", "rewrite", "touchUp", "addBeside", "run", "pop", ...Object.keys(owner)]);
         owner[move]();
-        story.push(`owner: ${move}\n${repo.git("status", "--porcelain")}`);
+        count("steps");
+        return story.push(`owner: ${move}\n${repo.git("status", "--porcelain")}`);
       }
-      const isAtRandom = pick([true, false, false, false]);
-      const subject = ids.length > 0 && (await read(isAtRandom ? pick(ids.slice(-4)) : ids.at(-1)));
+      const isAtRandom = oneIn(4);
+      const subject =
+        tasks.length > 0 && (await read((isAtRandom ? pick(tasks.slice(0, 4)) : tasks[0]).task_id));
       const moves = (!isAtRandom && LIKELY[subject.proposal_state]) || Object.keys(model);
-      await model[subject ? pick(moves) : "submit"](subject);
+      return model[subject ? pick(moves) : "submit"](subject);
+    }
+
+    for (const end = (tally.steps ?? 0) + STEPS; (tally.steps ?? 0) < end;) {
+      await play().catch((cause) => {
+        cause.message = `${story.join("\n")}\n\n${cause.message}`;
+        throw cause;
+      });
     }
     repo.git("fsck", "--strict");
   },
 );
-
-/** Taking the shown diff out of the commit must leave the base, but for the files that were listed as uncommitted. */
-function expectShownCommit(repo, shown, commit, { include_uncommitted }, told) {
-  const { tree, base_head, output, uncommitted = [], proposal_state } = shown;
-  expect(repo.git("log", "-1", "--format=%T %P", commit), told).toBe(`${tree} ${base_head}`);
-  if (proposal_state !== "committed")
-    expect(include_uncommitted || uncommitted.length === 0, told).toBe(true);
-  const env = { ...process.env, GIT_INDEX_FILE: join(repo.outside, "index") };
-  const git = (args, input?) => execFileSync("git", args, { cwd: repo.root, env, input, encoding: "utf8" });
-  git(["read-tree", commit]);
-  git(["apply", "--cached", "--reverse", "--whitespace=nowarn"], output);
-  const listed = uncommitted.map(({ path }) => path);
-  const rest = git(["diff-index", "--cached", "--name-only", base_head]).split("\n").filter(Boolean);
-  expect(
-    rest.filter((path) => !listed.includes(path)),
-    told,
-  ).toEqual([]);
-}

@@ -87,7 +87,11 @@ test("a rejection reaches the model when nothing was asked", async () => {
   await reject(page, "Keep it quiet.");
   await see(page, "Keep it quiet.");
   await see(page.getByRole("region", { name: "Done" }), "rejected");
-  expect((await gate.result(id)).rejection).toEqual({ action: "APPLY", comment: "Keep it quiet." });
+  expect((await gate.result(id)).rejection).toEqual({
+    action: "APPLY",
+    comment: "Keep it quiet.",
+    revision: 1,
+  });
 });
 
 test("a rejection withdraws an unspent approval, and an answer cannot be given twice", async () => {

@@ -116,7 +116,7 @@ test("unticked files and hunks are left out of a new proposal, and hold back a w
   expect(gate.repo.git("status", "--porcelain")).not.toContain("debug.txt");
 });
 
-test("Send to agent makes a revision, which shows the comments that its change touched", async () => {
+test("Send to agent makes a revision, and the comments stay open on it", async () => {
   const agent = scripted(
     `if (prompt.includes("Say tenth")) write("new.txt", "top\\n" + fs.readFileSync("new.txt", "utf8").replace("line 10", "tenth"));`,
   );
@@ -134,6 +134,6 @@ test("Send to agent makes a revision, which shows the comments that its change t
   const comment = (text) =>
     page.getByLabel("Comments", { exact: true }).locator(".comment", { hasText: text });
   await see(comment("Say tenth"), "changed since");
-  await see(comment("And this one"), "not changed");
   await see(comment("And this one"), "new.txt:26");
+  await see(page.getByLabel("Comments", { exact: true }), "2 open · 1 changed since");
 });
