@@ -1,4 +1,5 @@
-// Plays a repository's last commits through submit, APPLY and COMMIT in a scratch clone, and compares each tree.
+// Submits a repository's last commits in a scratch clone, and compares each tree. Those with owner steps are also
+// applied and committed.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -52,7 +53,7 @@ const engine = openEngine({ config, stateDir: join(home, "state") });
 const [model, person] = [{ client: "bench" }, { client: "bench", person: "bench" }];
 
 /** Sends git's diff and, if that is refused with a call that would be accepted, makes that call. */
-async function submit(bytes: Buffer): Promise<{ task_id: string; owner_steps?: unknown[] }> {
+async function submit(bytes: Buffer): Promise<{ task_id: string; tree: string; owner_steps?: unknown[] }> {
   try {
     return await callOperation(engine, model, "submit_patch_file", { workspace_id: "app", bytes });
   } catch (error) {
@@ -68,7 +69,9 @@ async function replay(commit: string): Promise<string> {
   const diff = raw("diff", "--find-renames", "--no-ext-diff", "HEAD", commit);
   if (diff.length === 0) return "empty";
   try {
-    const { task_id: patch_task_id, owner_steps } = await submit(diff);
+    const { task_id: patch_task_id, tree, owner_steps } = await submit(diff);
+    if (tree !== git("rev-parse", `${commit}^{tree}`)) return "wrong";
+    if (!owner_steps) return "exact";
     await callOperation(engine, person, "apply_controlled_patch", { patch_task_id, confirmation: "APPLY" });
     await callOperation(engine, model, "commit_controlled_patch", {
       patch_task_id,
@@ -77,7 +80,7 @@ async function replay(commit: string): Promise<string> {
     });
     const isExact =
       git("diff", "--name-only", "HEAD", commit) === "" && git("status", "--porcelain", "--ignored") === "";
-    return isExact ? (owner_steps ? "exact, with steps" : "exact") : "wrong";
+    return isExact ? "exact, with steps" : "wrong";
   } catch (error) {
     if (!(error instanceof PatchgateError)) throw error;
     const rules = (error.details.problems as Problem[] | undefined)?.map(({ rule }) => rule) ?? [];
@@ -90,10 +93,8 @@ const counts: Record<string, number> = {};
 for (const commit of commits) {
   const outcome = await replay(commit);
   counts[outcome] = (counts[outcome] ?? 0) + 1;
-  if (outcome === "empty" || outcome.startsWith("exact")) continue;
-  console.log(commit.slice(0, 10), outcome);
-  git("read-tree", "-u", "--reset", commit);
-  git("commit", "-q", "--allow-empty", "-m", commit);
+  if (outcome !== "empty" && !outcome.startsWith("exact")) console.log(commit.slice(0, 10), outcome);
+  git("reset", "-q", "--hard", commit);
 }
 rmSync(home, { recursive: true, force: true });
 
