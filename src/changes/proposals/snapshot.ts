@@ -3,22 +3,28 @@ import { join } from "node:path";
 import { PatchgateError } from "../../base/errors.ts";
 import { nameSome } from "../../base/page.ts";
 import { plural } from "../../base/text.ts";
-import type { TreeView } from "../../base/tree.ts";
+import { MODE, type TreeView } from "../../base/tree.ts";
 import type { Database } from "../../base/db/database.ts";
-import { startOf, writtenFiles, type Proposal, type Snapshot } from "../../base/db/proposals.ts";
+import {
+  startOf,
+  writtenFiles,
+  type Proposal,
+  type Snapshot,
+  type WrittenFile,
+} from "../../base/db/proposals.ts";
 import { changedBetween, countChanges } from "../../base/git/diff.ts";
 import { mergeAround, withPathsOf } from "../../base/git/merge.ts";
-import type { Objects } from "../../base/git/objects.ts";
+import { openObjects, type Objects } from "../../base/git/objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
 import { gitFields, gitText } from "../../base/git/run.ts";
-import { writeStoreCommit } from "../../base/git/store-commit.ts";
+import { importCommit, writeStoreCommit } from "../../base/git/store-commit.ts";
 import { isWithin, readablePath } from "../../reading/paths.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { uncommittedLfsStorage } from "../../worktree/checkout/lfs.ts";
 import { snapshotTree } from "../../worktree/checkout/snapshot.ts";
 import { borrowCheckout } from "../../worktree/checkout/uncommitted.ts";
 import { differingPaths } from "../writes/disk.ts";
-import { pathsOf, readProposalTargets } from "../writes/targets.ts";
+import { heedsModes, pathsOf, readProposalTargets } from "../writes/targets.ts";
 
 // HEAD ── the owner's layer (the snapshot) ── the patch
 //
@@ -95,7 +101,26 @@ export async function readCheckout(
       `The uncommitted changes to ${plural(hidden, "protected file")} are left out.`,
     ),
   ];
-  return { tree, warnings };
+  return { tree: applied?.steps ? await withModesOf(store, tree, files) : tree, warnings };
+}
+
+/** Where the disk cannot tell git which files are executable, those that a step made or moved so stay so. */
+async function withModesOf(
+  store: PrivateStore,
+  tree: string,
+  files: readonly WrittenFile[],
+): Promise<string> {
+  const executables = files.filter(({ mode, after }) => mode === MODE.executable && after !== null);
+  if (executables.length === 0 || (await heedsModes(store.repository))) return tree;
+  using objects = openObjects(store);
+  const view = objects.tree(tree);
+  const found = await Promise.all(
+    executables.map(async ({ path, mode }) => ({ path, mode, entry: await view.entry(path) })),
+  );
+  const entries = found.flatMap(({ entry, ...file }) =>
+    entry?.mode === MODE.file ? [{ ...entry, ...file }] : [],
+  );
+  return (await importCommit(store, null, null, { tree, entries })).tree;
 }
 
 export interface Layers extends CheckoutTree {

@@ -74,9 +74,12 @@ export async function changedModes(
   const changed = files.filter(
     ({ path, mode }) => bytesIn(disk, path) && isExecutable(path) !== (mode === MODE.executable),
   );
-  if (changed.length === 0) return [];
-  const heeded = await gitText(repository, ["config", "--type=bool", "--default=true", "core.fileMode"]);
-  return heeded === "true" ? pathsOf(changed) : [];
+  return changed.length > 0 && (await heedsModes(repository)) ? pathsOf(changed) : [];
+}
+
+/** Git for Windows, for one, takes no executable bit from the disk. */
+export async function heedsModes(repository: Repository): Promise<boolean> {
+  return (await gitText(repository, ["config", "--type=bool", "--default=true", "core.fileMode"])) === "true";
 }
 
 /** What an APPLY finds in the proposal's files, and in those of the applied proposal that it replaces. */

@@ -65,7 +65,12 @@ export function addInspection(program: Command): void {
       }
       if (options.log || query !== undefined) return printLog(terminal, task_id, query);
       if (!options.patch) return printTask(terminal, task_id);
-      const { diff } = await terminal.call("read_diff", { task_id });
+      const { diff, has_steps } = await terminal.call("read_diff", { task_id });
+      if (has_steps)
+        note([
+          "yellow",
+          `The diff leaves out the steps that come before it. See: patchgate show ${shortId(task_id)}`,
+        ]);
       if (process.stdout.isTTY) printDiff(spellBytes(diff));
       else process.stdout.write(diff);
     });

@@ -88,10 +88,10 @@ export const taskOperations = {
     effect: "reads",
     principal: "model",
     input: { task_id: id },
-    output: z.object({ diff: z.instanceof(Buffer) }),
+    output: z.object({ diff: z.instanceof(Buffer), has_steps: z.boolean() }),
     async run(context, { task_id }) {
-      await enterProposal(context, task_id);
-      return { diff: readDiff(context.db, task_id) };
+      const { proposal } = await enterProposal(context, task_id);
+      return { diff: readDiff(context.db, task_id), has_steps: proposal.steps !== null };
     },
   }),
   read_changes: defineOperation({

@@ -191,3 +191,13 @@ test("steps that the owner commits by hand close the proposal", async () => {
   repo.git("commit", "-qam", "By hand");
   expect((await gate.result(task_id)).proposal_state).toBe("committed");
 });
+
+test("where git ignores the executable bit, steps and the owner's work are committed with their modes", async () => {
+  const { repo, gate, propose, status } = await open({}, { tool: { text: "x\n", executable: true } });
+  repo.git("config", "core.fileMode", "false");
+  repo.write({ b: "mine\n" });
+  const { task_id, tree } = await propose("+a tool>bin/tool dir>dir2 logo.png>logo.png/x", undefined, AT);
+  await applyApproved(gate, task_id);
+  await gate.call(...committing(task_id, { include_uncommitted: true }));
+  expect([repo.git("rev-parse", "HEAD^{tree}"), status()]).toEqual([tree, ""]);
+});

@@ -26,8 +26,8 @@ export function OwnerSteps({ steps, afterDeleted }: OwnerStepsProps): JSX.Elemen
   return (
     <section class="notice warn uncommitted" aria-label="Your steps">
       <p>
-        <strong>Only you can make these steps.</strong> They are tested, written and reverted with the patch,
-        and the diff leaves them out.
+        <strong>Only you can make these steps.</strong> They are tested and written with the patch, and the
+        diff leaves them out.
       </p>
       <ul>
         {steps.filter(apart).map((step) => row(stepLines([step]).join(), afterDeleted?.(step.path)))}
