@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { SIBLING_IDS } from "./changes.ts";
 import type { Database } from "./database.ts";
 import { defineTable } from "./table.ts";
 
@@ -43,7 +42,7 @@ export type Approval = z.infer<typeof approvalSchema>;
 
 export const approvals = defineTable("approvals", approvalSchema, ["content"]);
 
-/** A person's "no" to a revision. It stays with the change until they approve something, or a revision is written. */
+/** A person's "no" to a revision. It stays with the change until that or a later one is approved or written. */
 const rejectionSchema = approvalSchema.pick({ action: true, comment: true }).extend({
   task_id: z.string(),
   decided_by: z.string(),
@@ -55,13 +54,19 @@ export const rejections = defineTable("rejections", rejectionSchema, ["delivered
 
 export type Rejection = z.infer<typeof rejectionSchema>;
 
-/** The rejection of the change that this revision belongs to. */
+/** Rejections of the revision `?`, of its rebases, and of earlier work in its change. Later work answers for itself. */
+const UP_TO_REVISION = `WHERE task_id IN (
+  SELECT other.task_id FROM proposals own JOIN proposals other USING (change_id)
+  WHERE own.task_id = ? AND other.includes ->> '$[#-1]' <= own.includes ->> '$[#-1]')`;
+
+/** The rejection of the latest work up to this revision. */
 export function findRejection(db: Database, taskId: string): Rejection | undefined {
-  return rejections.first(db, `WHERE task_id IN ${SIBLING_IDS} ORDER BY rowid DESC`, taskId);
+  const work = "(SELECT includes ->> '$[#-1]' FROM proposals WHERE proposals.task_id = rejections.task_id)";
+  return rejections.first(db, `${UP_TO_REVISION} ORDER BY ${work} DESC`, taskId);
 }
 
 export function clearRejection(db: Database, taskId: string): void {
-  rejections.remove(db, `WHERE task_id IN ${SIBLING_IDS}`, taskId);
+  rejections.remove(db, UP_TO_REVISION, taskId);
 }
 
 /** What a request is about: a task or, if it has none, an action on a repository. */

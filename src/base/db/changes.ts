@@ -34,7 +34,3 @@ export function changesStartingWith(db: Database, start: string, roots: readonly
 export const continuationSchema = z.object({ change_id: z.string(), includes: z.array(z.number()) });
 
 export type Continuation = z.infer<typeof continuationSchema>;
-
-/** The SQL for the task ids of all revisions of the change that has the revision `?`. */
-export const SIBLING_IDS =
-  "(SELECT task_id FROM proposals WHERE change_id = (SELECT change_id FROM proposals WHERE task_id = ?))";

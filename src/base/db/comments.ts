@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { SIBLING_IDS } from "./changes.ts";
 import type { Database } from "./database.ts";
 import { defineTable } from "./table.ts";
 
@@ -26,7 +25,9 @@ export const comments = defineTable("comments", commentRowSchema, ["resolved"]);
 
 /** The comments of the change that this revision belongs to, oldest first. */
 export function commentsOfChange(db: Database, taskId: string): CommentRow[] {
-  return comments.all(db, `WHERE task_id IN ${SIBLING_IDS} ORDER BY seq`, taskId);
+  const revisions =
+    "SELECT other.task_id FROM proposals own JOIN proposals other USING (change_id) WHERE own.task_id = ?";
+  return comments.all(db, `WHERE task_id IN (${revisions}) ORDER BY seq`, taskId);
 }
 
 export function commentsStartingWith(db: Database, start: string): CommentRow[] {

@@ -1,6 +1,6 @@
 import { PatchgateError, required, type Hint } from "../../base/errors.ts";
 import { operationStep } from "../../base/next-step.ts";
-import { forgetAnswers, overtakeApprovals, rejections } from "../../base/db/approvals.ts";
+import { findRejection, forgetAnswers, overtakeApprovals, rejections } from "../../base/db/approvals.ts";
 import { changeOf, changes } from "../../base/db/changes.ts";
 import type { Database } from "../../base/db/database.ts";
 import {
@@ -83,8 +83,8 @@ function leaveCheckout(db: Database, { task_id }: ProposalOutline): void {
 /** The revision that was written stands for its change, unless a later one was built on it and is still undecided. */
 function makeCurrent(db: Database, written: ProposalOutline): void {
   const current = findOutline(db, changeOf(db, written).current_id);
-  if (current?.state === "proposed" && contains(current, written) && workOf(current) !== workOf(written))
-    return;
+  const isUndecided = current?.state === "proposed" && !findRejection(db, current.task_id);
+  if (isUndecided && contains(current, written) && workOf(current) !== workOf(written)) return;
   changes.update(db, { current_id: written.task_id }, { id: written.change_id });
 }
 

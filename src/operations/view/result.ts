@@ -47,6 +47,8 @@ export const taskResultSchema = z.object({
   agent_message: z.string().optional(),
   ...committedSchema.partial().shape,
   ...proposalSummarySchema.partial().shape,
+  /** The applied revision whose place an APPLY would take. */
+  replaces: z.string().optional(),
   actions: z.array(actionSchema).optional(),
   /** The log of a command whose `output` is its proposal's diff. */
   log: z.string().optional(),
@@ -136,6 +138,7 @@ function factsOf(view: TaskView): Partial<TaskResult> {
       files: proposal.files,
       uncommitted: proposal.uncommitted,
       superseded_by: proposal.superseded_by,
+      replaces: proposal.replaces,
       repairs: proposal.repairs,
       warnings: proposal.warnings,
     }),

@@ -250,3 +250,15 @@ test("after APPLY and a COMMIT to a branch, REVERT is offered, and the commit st
   expect([status(), await gate.result(id)]).toMatchObject(["", { proposal_state: "committed", commit_sha }]);
   expect(await page.actions(id)).not.toContain("revert");
 });
+
+test("committing the applied revision leaves a rejected tweak rejected, and closes the change", async () => {
+  const { gate, page, openIds } = await openChange();
+  const id = await gate.propose({ f: "model\n" });
+  await gate.apply(id);
+  const tweak = await gate.propose({ f: "worse\n" }, { parent_task_id: id });
+  expect((await gate.result(tweak)).replaces).toBe(id);
+  await page.send("reject_proposal", { patch_task_id: tweak });
+  expect(await gate.result(id)).not.toHaveProperty("rejection");
+  await gate.commit(id);
+  expect([await openIds(), await gate.result(tweak)]).toMatchObject([[], { rejection: { revision: 2 } }]);
+});

@@ -123,3 +123,30 @@ test("a FAIL is written only by a button that says so", async () => {
   await confirm(page, "Apply", "APPLY anyway");
   await stateIs(page, "applied");
 });
+
+test("a tweak shows what it does to the applied files, and Revert clears them after a commit to a branch", async () => {
+  const gate = await openGate();
+  const first = await gate.propose({ "f.txt": "a\nB\nc\n", "debug.txt": "noise\n" }, { title: "Raise b" });
+  await gate.apply(first);
+  const tweak = await gate.submit({ parent_task_id: first, drop_paths: ["debug.txt"] });
+  const page = await openReview(openTab, gate, first);
+  await see(page, "It was revised.");
+  await page
+    .locator(".notice")
+    .getByRole("link", { name: tweak.slice(0, 8) })
+    .click();
+  await see(page.getByLabel("Changes"), "Since applied");
+  await see(page.getByLabel("Changes"), "noise");
+  await confirm(page, "Apply", "APPLY");
+  await stateIs(page, "applied");
+  await see(page.getByLabel("Changes"), "f.txt");
+
+  await gate.call("commit_controlled_patch", {
+    patch_task_id: tweak,
+    branch: "side",
+    confirmation: "COMMIT",
+  });
+  await see(page, "Its files are still in your checkout.");
+  await confirm(page, "Revert", "REVERT");
+  await eventually(() => gate.repo.git("status", "--porcelain")).toBe("");
+});

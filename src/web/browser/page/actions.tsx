@@ -20,7 +20,8 @@ export function Actions({ task, held }: { task: TaskDetail; held: boolean }): JS
     };
     return <AskButton label="Stop" question={stop} />;
   }
-  if (!proposal || proposal.state === "committed" || proposal.state === "discarded") return null;
+  if (!proposal || proposal.state === "discarded") return null;
+  if (proposal.state === "committed" && !actionOf(task, "revert")) return null;
 
   const questions = questionsFor(task, proposal);
   // A pending request's own buttons come first, and a FAIL invites no click.

@@ -26,8 +26,8 @@ export function Changes(props: ChangesProps): JSX.Element {
   const { id } = task;
   // What an APPLY would do to the files on disk comes first.
   const earlier = task.proposal?.replaces ? "applied" : "parent";
-  const [isSinceBase, setSinceBase] = useState(earlier !== "applied");
-  const since: Since = isSinceBase ? "base" : earlier;
+  const [chosenSince, setSince] = useState<Since>(earlier === "applied" ? earlier : "base");
+  const since = chosenSince === earlier ? earlier : "base";
   const [layout, setLayout] = useState<Layout>(
     localStorage.getItem("layout") === "split" ? "split" : "unified",
   );
@@ -41,12 +41,12 @@ export function Changes(props: ChangesProps): JSX.Element {
   const holds = (one: Since): boolean | undefined =>
     readings[one].data?.files.some(({ path }) => path === sought?.path);
   useLayoutEffect(() => {
-    if (holds("base") && (sought?.side === "old" || !holds(since))) setSinceBase(true);
+    if (holds("base") && (sought?.side === "old" || !holds(since))) setSince("base");
   }, [sought]);
 
   function chooseSince(chosen: "base" | "earlier"): void {
     forget();
-    setSinceBase(chosen === "base");
+    setSince(chosen === "base" ? chosen : earlier);
   }
   function chooseLayout(chosen: Layout): void {
     localStorage.setItem("layout", chosen);
@@ -60,7 +60,7 @@ export function Changes(props: ChangesProps): JSX.Element {
           {(task.proposal?.has_parent || earlier === "applied") && (
             <Switch
               shortcut="d"
-              value={isSinceBase ? "base" : "earlier"}
+              value={since === "base" ? "base" : "earlier"}
               labels={{ base: "Since base", earlier: `Since ${earlier}` }}
               onChange={chooseSince}
             />
