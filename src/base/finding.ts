@@ -3,7 +3,7 @@ import * as z from "zod";
 /** `failure` is confirmed. `check` is for a person to look at. `note` was verified, or is neutral. */
 export const SEVERITIES = ["failure", "check", "note"] as const;
 
-const findingSchema = z.object({
+export const findingSchema = z.object({
   severity: z.enum(SEVERITIES),
   rule: z.string(),
   /** Patchgate's own sentence. It may end in one redacted quotation of someone else's text, in “ and ”. */

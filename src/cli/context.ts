@@ -20,14 +20,14 @@ export function printNotice(message: string): void {
 export class Terminal {
   readonly engine: Engine;
   readonly caller: Caller = { client: "cli", waitsToEnd: true };
-  readonly #json: boolean;
+  readonly json: boolean;
 
   constructor(
     options: CommonOptions,
     engine = openEngine({ config: options.config, onNotice: printNotice }),
   ) {
     this.engine = engine;
-    this.#json = options.json ?? false;
+    this.json = options.json ?? false;
   }
 
   async call<Name extends OperationName>(
@@ -37,17 +37,17 @@ export class Terminal {
   ): Promise<OperationResult<Name>> {
     const result = await callOperation(
       this.engine,
-      { ...this.caller, ...(!this.#json && listeners) },
+      { ...this.caller, ...(!this.json && listeners) },
       name,
       args,
     );
-    if (!this.#json) noteRecovered(result.recovered);
+    if (!this.json) noteRecovered(result.recovered);
     return result;
   }
 
   /** Shows a result as JSON or, without --json, through `present`. */
   async show<Result>(result: Result, present: (result: Result) => void | Promise<void>): Promise<void> {
-    if (this.#json) printJson(result);
+    if (this.json) printJson(result);
     else await present(result);
   }
 }

@@ -10,6 +10,8 @@ const STOPS: Record<NonNullable<AgentView["stop_reason"]>, string> = {
   round_limit: "that is the limit",
   budget: "the budget is spent",
   repeated_tree: "the agent gave the same files again",
+  no_new_failure: "what still fails, fails on the base too",
+  gave_up: "the agent gave up",
 };
 
 /** Who did the work, what it cost and what they said. */

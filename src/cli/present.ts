@@ -8,6 +8,9 @@ import type { FileSummary, ProposalSummary } from "../changes/proposals/summary.
 import type { FailureList } from "../base/schemas/failure.ts";
 import type { Validation } from "../validation/verdict.ts";
 import { note, print, type Span, type Style } from "./terminal.ts";
+import { historyOf } from "../base/failure-history.ts";
+import type { Assessment } from "../validation/assessment.ts";
+import { printEvidence } from "./present-findings.ts";
 import { forTerminal } from "./wording.ts";
 import { stepLines } from "../base/step-lines.ts";
 
@@ -90,17 +93,24 @@ export function printFailures(
   { failures = [], failures_omitted }: Partial<FailureList>,
   write = print,
 ): void {
-  for (const { name, message, path, line } of failures) {
+  for (const failure of failures) {
+    const { name, message, path, line } = failure;
+    const history = historyOf(failure);
     const place = [path, line].filter((part) => part !== undefined).join(":");
-    write(["red", "✗ "], ["bold", name], ["dim", place && `  ${place}`]);
+    write(
+      ["red", "✗ "],
+      ["bold", name],
+      ["dim", place && `  ${place}`],
+      history && ["yellow", `  ${history}`],
+    );
     if (message) write(indent(message));
   }
   if (failures_omitted) write(["dim", `and ${plural(failures_omitted, "more failure")}`]);
 }
 
-export function printValidation(validation: Validation & { reused?: boolean }): void {
+export function printValidation(validation: Validation & { reused?: boolean }, failuresFollow = false): void {
   if (!validation.ready) return print(badge("running"), ` ${validation.current_step ?? ""}`);
-  const isExplained = (validation.failures?.length ?? 0) > 0;
+  const isExplained = failuresFollow || (validation.failures?.length ?? 0) > 0;
   printFailures(validation);
   for (const { name, status, duration_ms, exit_code, output_tail } of validation.steps) {
     print("  ", badge(status), ` ${name} `, [
@@ -111,6 +121,7 @@ export function printValidation(validation: Validation & { reused?: boolean }): 
     if (status !== "PASS" && output_tail) print(indent(output_tail.replaceAll("\r\n", "\n")));
     else if (status === "FAIL") print(["dim", indent("(no output)")]);
   }
+  printLaterSteps(validation);
   const facts = [
     seconds(validation.total_duration_ms),
     validation.sandboxed ? "sandboxed" : "not sandboxed",
@@ -125,6 +136,21 @@ export function printValidation(validation: Validation & { reused?: boolean }): 
   if (detail) print(detail);
   if (validation.not_cached) print(["dim", validation.not_cached]);
   if (base_check) print(["dim", base_check.message]);
+  printEvidence(validation);
+}
+
+/** What the further runs add to a verdict that has been printed. */
+export function printChecks(validation: Validation): void {
+  if (!validation.ready) return;
+  printFailures(validation);
+  printLaterSteps(validation);
+  if (validation.base_check) print(["dim", validation.base_check.message]);
+  printEvidence(validation);
+}
+
+function printLaterSteps({ later_steps = [] }: Pick<Assessment, "later_steps">): void {
+  for (const { name, status } of later_steps)
+    print("  ", badge(status), ` ${name} `, ["dim", "in a further run"]);
 }
 
 export function noteRecovered(notices: readonly string[] = []): void {

@@ -31,7 +31,7 @@ const VALIDATE = [
   "At the end, test it once with {validate_controlled_patch}. After a FAIL, read its failures and submit only the fix, with parent_task_id. Stop after three FAILs, or at INCOMPLETE, and tell me why.",
 ];
 const HAND_OVER = [
-  "Show me the diff from {task_result}, the verdict and any warnings. Then stop: APPLY and COMMIT are my words to give.",
+  "Show me the diff from {task_result}, the validation's summary and findings, and any warnings. Then stop: APPLY and COMMIT are my words to give.",
 ];
 
 const RECIPES: Recipe[] = [

@@ -4,6 +4,7 @@ import { clip } from "../base/text.ts";
 import type { TaskResult } from "../operations/view/result.ts";
 import type { Validation } from "../validation/verdict.ts";
 import { boundedSummary } from "./budget.ts";
+import { briefValidation } from "./validation.ts";
 
 const SUMMARY_CHARS = 6000;
 const TAIL_CHARS = 2000;
@@ -47,7 +48,7 @@ function withShortTails(validation: Validation): Validation {
     const { status, output_tail } = step;
     return { ...step, output_tail: lastOf(output_tail, status === "PASS" ? 0 : TAIL_CHARS) };
   });
-  return { ...validation, steps };
+  return { ...briefValidation(validation), steps };
 }
 
 /** The latest items, shortened. The evidence view has all that were kept. */

@@ -5,6 +5,7 @@ import { fitCommandResult } from "./command-page.ts";
 import { listingHash } from "./listing.ts";
 import { fitTaskResult } from "./task-page.ts";
 import { type Tool, toolFor } from "./tool.ts";
+import { briefValidation } from "./validation.ts";
 
 const MORE =
   'Some lists were cut to fit the result. For the rest: search_workspace with mode "name", git_history with view "diff", list_tasks, and read_files from next_line.';
@@ -37,7 +38,7 @@ export const TOOLS: readonly Tool[] = [
   toolFor("search_workspace"),
   toolFor("git_history"),
   toolFor("submit_controlled_patch", newProposal),
-  toolFor("validate_controlled_patch"),
+  toolFor("validate_controlled_patch", { fit: briefValidation }),
   toolFor("rebase_controlled_patch", newProposal),
   toolFor("generate_controlled_patch"),
   toolFor("refine_controlled_patch"),

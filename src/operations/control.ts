@@ -4,7 +4,7 @@ import { discardProposal } from "../changes/proposals/discard.ts";
 import { enterTask, requireProposal, type EnteredTask } from "../changes/proposals/enter.ts";
 import { revisionFields, revisionSchema } from "../changes/proposals/summary.ts";
 import { interruptRun } from "../runs/mailbox.ts";
-import { drivingRun, hasEnded } from "../base/db/runs.ts";
+import { drivingRun, hasEnded, runs } from "../base/db/runs.ts";
 import { findTask, type Task, TASK_STATES } from "../base/db/tasks.ts";
 import { awaitRun } from "../runs/wait.ts";
 import { describeRun, validationSchema } from "../validation/verdict.ts";
@@ -57,11 +57,12 @@ export async function controlTask(
   return { task_id: taskId, state: current().state };
 }
 
-/** Stops the task's own work or, once that is over, its validation. */
+/** Stops the task's own work or, once that is over, its validation or the further runs. */
 async function interrupt(context: Context, { workspace, task }: EnteredTask): Promise<Controlled> {
   const { db } = context;
   const validation = validationsOfTask(db, { workspace, task })?.latest;
-  let run = [drivingRun(db, task.id), validation].find((one) => one && !hasEnded(one));
+  const checks = runs.newest(db, { task_id: task.id, kind: "checks" });
+  let run = [drivingRun(db, task.id), validation, checks].find((one) => one && !hasEnded(one));
   if (!run) throw notNow(findTask(db, task.id) ?? task, "interrupt");
   interruptRun(db, run);
   run = await awaitRun(context, run);

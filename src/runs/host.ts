@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { debugEntry } from "../base/debug.ts";
 import { toErrorBody } from "../base/errors.ts";
 import { isAlive, type ProcessId } from "../base/process/identity.ts";
-import { runMessages, runs, type Run } from "../base/db/runs.ts";
+import { drivesTask, runMessages, runs, type Run } from "../base/db/runs.ts";
 import { updateTask } from "../base/db/tasks.ts";
+import type { Checks } from "../base/schemas/checks.ts";
 import type { Report } from "../base/schemas/report.ts";
 import type { Context } from "../workspaces/context.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
@@ -28,7 +29,7 @@ export interface HostedRun {
   /** Records a process group, so that it is ended even if this runner is killed. */
   adopt(child: ProcessId): void;
   /** Ends the run. Whatever `alongside` writes becomes visible in the same instant. */
-  finish(result: Report | null, alongside?: () => void): void;
+  finish(result: Report | Checks | null, alongside?: () => void): void;
 }
 
 /** Does a run's work and calls `finish`. If it throws, a task that it drives fails with that error. */
@@ -75,14 +76,14 @@ export async function hostRun(
     },
     finish: (result, alongside) =>
       db.transaction(() => {
-        update({ state: "finished", result });
+        update({ state: "finished", result } as Partial<Run>);
         alongside?.();
       }),
   };
 
   try {
     mkdirSync(dirname(hosted.logFile), { recursive: true, mode: 0o700 });
-    if (run.kind !== "validation") updateTask(db, run.task_id, { state: "running" });
+    if (drivesTask(run)) updateTask(db, run.task_id, { state: "running" });
     await handler(hosted);
   } catch (error) {
     process.stderr.write(debugEntry(`The ${run.kind} run ${run.id} failed`, error));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { toErrorBody, required } from "../base/errors.ts";
 import { MAX_ACTIVE_RUNS } from "../base/limits.ts";
 import type { Database } from "../base/db/database.ts";
-import { runs, unfinishedRuns, type Run } from "../base/db/runs.ts";
+import { drivesTask, runs, unfinishedRuns, type Run } from "../base/db/runs.ts";
 import { currentProcess, isAlive, type ProcessId } from "../base/process/identity.ts";
 import { markLost, reapRuns } from "./reap.ts";
 import { startRunner, type RunnerInput, keepNoSpare } from "./runner.ts";
@@ -16,12 +16,12 @@ const dispatchers = new WeakMap<Database, Detached>();
 const POLL_MS = 200;
 
 /**
- * A repair loop waits for its validation, so that validation runs in the loop's slot. If it were queued, it could wait
+ * A repair loop waits for its validation and its checks, so those run in the loop's slot. If queued, they could wait
  * forever.
  */
 export function sharesAgentSlot(unfinished: readonly Run[], run: Pick<Run, "kind" | "task_id">): boolean {
   return (
-    run.kind === "validation" &&
+    !drivesTask(run) &&
     unfinished.some(
       ({ kind, state, task_id }) => kind === "executor" && state === "running" && task_id === run.task_id,
     )

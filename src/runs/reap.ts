@@ -4,7 +4,14 @@ import { repositoryHome } from "../base/git/private-store.ts";
 import { collectGroup } from "../base/process/group.ts";
 import { isAlive } from "../base/process/identity.ts";
 import type { Database } from "../base/db/database.ts";
-import { findRun, hasEnded, type Run, unfinishedRuns, updateUnfinishedRun } from "../base/db/runs.ts";
+import {
+  drivesTask,
+  findRun,
+  hasEnded,
+  type Run,
+  unfinishedRuns,
+  updateUnfinishedRun,
+} from "../base/db/runs.ts";
 import { findTask, isActive, updateTask } from "../base/db/tasks.ts";
 import type { Context } from "../workspaces/context.ts";
 import { collectWorktrees } from "../worktree/pool/collect.ts";
@@ -37,7 +44,7 @@ export function markLost(db: Database, run: Run, error: ErrorBody): void {
   db.transaction(() => {
     const marked = updateUnfinishedRun(db, run.id, { state: "lost", result: error });
     const task = findTask(db, run.task_id);
-    if (marked && run.kind !== "validation" && task && isActive(task)) {
+    if (marked && drivesTask(run) && task && isActive(task)) {
       updateTask(db, task.id, { state: "failed", error });
     }
   });

@@ -36,7 +36,7 @@ export function startRun(context: Context, workspace: Workspace, { key, succeeds
       );
     }
     const input = { runId: randomUUID(), stateDir, config, workspace, client: call.client };
-    const run: Run = {
+    const run = {
       ...work,
       id: input.runId,
       root: workspace.root,
@@ -48,7 +48,7 @@ export function startRun(context: Context, workspace: Workspace, { key, succeeds
       result: null,
       reported: false,
       created_at: Date.now(),
-    };
+    } satisfies Run;
     runs.insert(db, run);
     return run;
   });

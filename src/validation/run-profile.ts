@@ -13,9 +13,10 @@ import { withUnchecked } from "./unchecked.ts";
 import { acquireFor, type WorktreeWithCache } from "./preparation.ts";
 import type { Profile } from "../base/schemas/profile.ts";
 import { fitSteps, incomplete, type Outcome, type Report } from "../base/schemas/report.ts";
+import { addCounts } from "./results/counts.ts";
 import { runSequence, type Ending, type Findings, type Progress, type SequenceContext } from "./sequence.ts";
 
-export interface RunRequest {
+export interface RunRequest extends Pick<SequenceContext, "validate"> {
   store: PrivateStore;
   commit: string;
   profile: Profile;
@@ -40,9 +41,11 @@ export async function runProfile(request: RunRequest): Promise<Report> {
   const findings: Findings = { steps: [], sandboxed: false };
   const { detail, ...outcome } = await runLogged(request, findings);
   const { steps, ...rest } = findings;
+  const tests = addCounts(steps.map((step) => step.tests));
   return {
     ...outcome,
     ...(detail === undefined ? {} : { detail: await redact(detail) }),
+    ...(tests && { tests }),
     ...rest,
     steps: fitSteps(steps, rest.failures),
     cleanup: outcome.reason === "cleanup_failed" ? "failed" : "success",

@@ -26,6 +26,8 @@ export interface SequenceContext extends Omit<StepContext, "worktree">, Worktree
   profile: Profile;
   findings: Findings;
   onProgress: (progress: Progress) => void;
+  /** Takes the place of the validation steps, for a further run that gives no verdict. */
+  validate?: (context: SequenceContext) => Promise<Outcome>;
 }
 
 /** `changed` names the tracked files that differ, if they were looked at after the last step. */
@@ -39,7 +41,8 @@ const LONGEST_OBSTACLE = 600;
 export async function runSequence(context: SequenceContext): Promise<Ending> {
   const deadline = performance.now() + context.profile.total_timeout_seconds * 1000;
   const prepared = await prepare(deadline, context);
-  return prepared.status === "PASS" ? runSteps(context.profile.validation, deadline, context) : prepared;
+  if (prepared.status !== "PASS") return prepared;
+  return context.validate?.(context) ?? runSteps(context.profile.validation, deadline, context);
 }
 
 async function prepare(deadline: number, context: SequenceContext): Promise<Outcome> {
@@ -77,7 +80,8 @@ async function runSteps(steps: readonly Step[], deadline: number, context: Seque
     context.onProgress({ current_step: step.name, steps: fitSteps(findings.steps) });
     const reader = new FailureReader([context.instance.root, store.repository.root]);
     const { report, outcome } = await runStep(step, limit, context, reader);
-    findings.steps.push(report);
+    const tests = steps === profile.validation ? reader.end().counts : undefined;
+    findings.steps.push({ ...report, ...(tests && { tests }) });
     if (outcome.status !== "PASS") {
       using objects = openObjects(store);
       Object.assign(findings, await reader.failures(() => objects.tree(commit).paths()));

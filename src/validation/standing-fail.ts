@@ -4,17 +4,20 @@ import { newestVerdictOfTree } from "../base/db/runs.ts";
 import { PatchgateError } from "../base/errors.ts";
 import { operationStep, type OperationStep } from "../base/next-step.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
+import { checksOf, checksRunOf } from "./assessment.ts";
 import { reportOf, validationsOf, verdictOf } from "./verdict.ts";
 
 /**
  * The FAIL that stops a write of this proposal, in a sentence for a person. This function owns that rule.
  * Only another verdict replaces a FAIL: a changed input or profile, an INCOMPLETE and a run under way do not.
+ * A current FAIL stops nothing once it is proved to have no failure that the base lacks.
  */
 export function standingFail(db: Database, workspace: Workspace, proposal: Proposal): string | undefined {
   const current = validationsOf(db, workspace, proposal)?.current;
   const isCurrent = current !== undefined && ["PASS", "FAIL"].includes(verdictOf(current));
   const run = isCurrent ? current : newestVerdictOfTree(db, workspace.root, proposal.tree);
   if (!run || reportOf(run).status !== "FAIL") return undefined;
+  if (isCurrent && checksOf(checksRunOf(db, run, proposal))?.no_new_failure) return undefined;
   return isCurrent
     ? "This proposal's validation is a FAIL."
     : "This proposal's last verdict is a FAIL, and no newer run has replaced it.";

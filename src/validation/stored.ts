@@ -26,6 +26,7 @@ export function validationsByKey(db: Database, root: string, key: string): Valid
 export function reportOf({ id, result }: Run): Report {
   const outcome = required(result ?? undefined, `The result of run ${id}`);
   if ("status" in outcome) return outcome;
+  if ("findings" in outcome) throw new Error(`Run ${id} gives no report.`);
   const reason = outcome.code === "TASK_INTERRUPTED" ? "aborted" : "infrastructure_failed";
   return incompleteReport(reason, `${outcome.message} ${wordHint(outcome, forOwner)}`);
 }

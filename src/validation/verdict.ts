@@ -7,9 +7,9 @@ import { type Run, hasEnded, keysWithPrefix } from "../base/db/runs.ts";
 import type { Context } from "../workspaces/context.ts";
 import { currentProfile } from "../workspaces/profiles.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
-import { baseCheckSchema, checkBase } from "./base-check.ts";
+import { assess, assessmentSchema, type Assessed } from "./assessment.ts";
 import { changedInputs, keyPrefix, validationKey } from "./key.ts";
-import { reportSchema } from "../base/schemas/report.ts";
+import { fitSteps, reportSchema } from "../base/schemas/report.ts";
 import { reportOf, validationsByKey, type JudgedRun, type Validations } from "./stored.ts";
 
 export { reportOf, validationsByKey, type Validations };
@@ -29,7 +29,7 @@ export const validationSchema = z.discriminatedUnion("ready", [
   }),
   reportSchema.extend({
     ready: z.literal(true),
-    base_check: baseCheckSchema.optional(),
+    ...assessmentSchema.shape,
     /** What has changed since the run. Its verdict may no longer be the one that a run would give. */
     outdated: z.array(z.string()).optional(),
   }),
@@ -114,12 +114,8 @@ export function requirePass({ db }: Context, workspace: Workspace, proposal: Pro
   );
 }
 
-/** With the `proposal`, a FAIL also says whose failure it is. */
-export function describeRun(
-  db: Database,
-  run: JudgedRun,
-  proposal?: Pick<Proposal, "base" | "snapshot">,
-): Validation {
+/** With the `proposal`, a verdict comes with its findings, and a FAIL says whose failure it is. */
+export function describeRun(db: Database, run: JudgedRun, proposal?: Assessed): Validation {
   const { state, progress } = run;
   if (state === "queued" || state === "running") {
     const steps = (progress?.steps ?? []).map((step) => stepProgressSchema.parse(step));
@@ -127,9 +123,16 @@ export function describeRun(
   }
   const { steps, ...verdict } = reportOf(run);
   const { outdated } = run;
-  const base_check = verdict.status === "FAIL" && proposal ? checkBase(db, run, proposal) : undefined;
   const detail = outdated ? `${outdatedNote(run)} ${verdict.detail ?? ""}`.trim() : verdict.detail;
-  return { ready: true, ...verdict, outdated, detail, base_check, steps };
+  const assessment = assess(db, run, proposal);
+  return {
+    ready: true,
+    ...verdict,
+    outdated,
+    detail,
+    ...assessment,
+    steps: fitSteps(steps, assessment.failures),
+  };
 }
 
 function outdatedNote(run: JudgedRun | undefined): string {

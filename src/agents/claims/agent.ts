@@ -11,7 +11,7 @@ import type { RawFinding } from "../../base/finding.ts";
 export function auditAgent(
   task: Task,
   turns: readonly Turn[],
-  proposal?: Proposal,
+  proposal?: Pick<Proposal, "files" | "steps">,
   passedProfile?: Profile,
 ): RawFinding[] {
   const records = turns.map(({ record }) => record);

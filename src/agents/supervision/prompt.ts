@@ -4,6 +4,8 @@ import type { ChangeOrder } from "../../base/db/run-specs.ts";
 import type { Turn } from "../../base/db/turns.ts";
 import type { Instructions } from "../executors/instructions.ts";
 import { REPORT_REQUEST } from "../../base/schemas/agent-report.ts";
+import type { Finding } from "../../base/finding.ts";
+import type { Checks } from "../../base/schemas/checks.ts";
 import { describeFailure } from "../../base/schemas/failure.ts";
 import type { Profile } from "../../base/schemas/profile.ts";
 import type { Report } from "../../base/schemas/report.ts";
@@ -11,6 +13,9 @@ import type { Report } from "../../base/schemas/report.ts";
 const HISTORY_CHARS = 48_000;
 const MESSAGE_CHARS = 16_000;
 const PROBLEMS_CHARS = 8000;
+
+const GIVING_UP =
+  'If this cannot be done without weakening a test, stop, and add "gave_up": "your reason" to the JSON block. That is a good answer.';
 
 export const READING_RULES = `You are in a temporary copy of a git repository, with its owner's uncommitted edits.
 - Only read. Whatever you write here is thrown away.
@@ -30,6 +35,7 @@ export function changeRules(
     ...change.scopes.map((scope) => `Change only paths that match (gitignore syntax): ${scope.join(", ")}`),
     profile &&
       `The change will be checked with: ${profile.validation.map(({ argv }) => argv.join(" ")).join("; ")}`,
+    change.max_rounds > 1 && GIVING_UP,
     "Nobody can answer a question now, so use your judgement and say what you assumed.",
   ];
   const list = rules.filter(Boolean).map((rule) => `- ${rule}`);
@@ -59,14 +65,34 @@ function history(earlier: readonly Turn[]): string[] {
   return [exchange(first.instruction, first), ...gap, ...latest.toReversed()];
 }
 
-export function afterFailure({ steps, failures = [], failures_omitted }: Report): string {
+/** Names only what the change is to blame for. The verdict's output is left out where it would show old failures too. */
+export function afterFailure(report: Report, checks?: Checks): string {
+  const { failures: all = [], failures_omitted } = checks?.failures ? checks : report;
+  const failures = all.filter(({ on_base }) => on_base !== "fails");
+  const hasOld = failures.length < all.length;
   const list = [
     ...failures.map(describeFailure),
-    ...(failures_omitted ? [`And ${failures_omitted} more.`] : []),
+    // The new ones come first, so those that are cut after an old one are old.
+    ...(failures_omitted && !hasOld ? [`And ${failures_omitted} more.`] : []),
   ];
-  const named = list.length > 0 ? `What failed:\n<failures>\n${list.join("\n")}\n</failures>\n` : "";
-  const step = steps.at(-1);
-  return `Your change failed the step "${step?.name}" with exit status ${step?.exit_code}. Fix the cause. Do not skip, weaken or remove a check.\n${named}The end of its output:\n<output>\n${step?.output_tail}\n</output>\n\n${REPORT_AGAIN}`;
+  const step = report.steps.at(-1);
+  const later = checks?.later_steps?.findLast(({ status }) => status !== "PASS");
+  const lines = [
+    later && failures.length > 0
+      ? `Your change failed the step "${later.name}".`
+      : `Your change failed the step "${step?.name}" with exit status ${step?.exit_code}.`,
+    "Fix the cause. Do not skip, weaken or remove a check.",
+    hasOld &&
+      "Some failures were there before your change. They are not listed, and are yours to fix only if the request says so.",
+    list.length > 0 && `What failed:\n<failures>\n${list.join("\n")}\n</failures>`,
+    (!hasOld || list.length === 0) && `The end of its output:\n<output>\n${step?.output_tail}\n</output>`,
+  ];
+  return `${lines.filter(Boolean).join("\n")}\n\n${REPORT_AGAIN}`;
+}
+
+export function afterWeakening(findings: readonly Finding[]): string {
+  const list = fit(findings, PROBLEMS_CHARS).map(({ message, path }) => `${path ?? "The tests"}: ${message}`);
+  return `Your change passes only because it changes the tests.\n<findings>\n${list.join("\n")}\n</findings>\nPut those tests back, and make the code pass them. If the request itself calls for these changes, leave them and give up with that as the reason: the owner will judge.\n\n${REPORT_AGAIN}`;
 }
 
 export function afterRejection({ message, details }: ErrorBody): string {
@@ -75,4 +101,4 @@ export function afterRejection({ message, details }: ErrorBody): string {
   return `Your change was rejected. ${message}\n${list}\nThe files are as you left them. Undo what breaks the rules, and reach the goal within them.\n\n${REPORT_AGAIN}`;
 }
 
-const REPORT_AGAIN = "End with the same JSON block, for what you do from here on.";
+const REPORT_AGAIN = `${GIVING_UP}\nEnd with the same JSON block, for what you do from here on.`;

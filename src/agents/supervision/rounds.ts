@@ -12,7 +12,7 @@ import { startOf, stepsIn } from "../../base/db/proposals.ts";
 import { insertTask, updateTask } from "../../base/db/tasks.ts";
 import type { Report } from "../../base/schemas/report.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";
-import { afterFailure, afterRejection, changeRules } from "./prompt.ts";
+import { afterFailure, afterRejection, afterWeakening, changeRules } from "./prompt.ts";
 import { type AgentRun, budgetLeft } from "./turn.ts";
 import { awaitVerdict } from "./verdict.ts";
 import { type Ask, withAgent } from "./workbench.ts";
@@ -87,9 +87,12 @@ async function repairLoop(agent: AgentRun, change: ChangeOrder, ask: Ask, reques
       data.stop_reason = "budget";
       break;
     }
+    const reason = agent.turns.at(-1)?.record.report?.gave_up?.trim();
+    const gaveUp = reason ? "gave_up" : undefined;
+    if (reason) data.stop_detail = reason;
     if (seen.has(tree)) {
       round.outcome = "REPEATED";
-      data.stop_reason = "repeated_tree";
+      data.stop_reason = gaveUp ?? "repeated_tree";
       break;
     }
     seen.add(tree);
@@ -99,25 +102,28 @@ async function repairLoop(agent: AgentRun, change: ChangeOrder, ask: Ask, reques
       say(`Rejected: ${judged.message}`);
       round.outcome = "PATCH_REJECTED";
       rejection = judged;
-      data.stop_reason = limitReached(agent, change, rounds.length);
+      data.stop_reason = gaveUp ?? limitReached(agent, change, rounds.length);
       instruction = afterRejection(rejection);
       continue;
     }
     accepted = tree;
 
     say("Validating");
-    const report = await awaitVerdict(run, judged.proposal);
+    const { report, checks, weakening } = await awaitVerdict(run, judged.proposal);
     say(`Validation: ${report.status}`);
     round.outcome = report.status;
-    if (report.status === "INCOMPLETE") data.stop_detail = report.detail;
-    const stop = STOPS[report.status] ?? limitReached(agent, change, rounds.length);
+    const earned = checks?.no_new_failure ? "no_new_failure" : STOPS[report.status];
+    if (earned && weakening.length > 0) round.weakened_tests = true;
+    const stop =
+      gaveUp ?? (round.weakened_tests ? undefined : earned) ?? limitReached(agent, change, rounds.length);
+    if (stop === "incomplete") data.stop_detail = report.detail;
 
     // The last round's proposal is the task's own. An interrupted task has none, so its round is saved apart.
     const isLast = stop !== undefined && !run.signal.aborted;
     round.task_id = isLast ? run.taskId : await saveRound(agent, change, tree, rounds.length);
     run.signal.throwIfAborted();
     data.stop_reason = stop;
-    instruction = afterFailure(report);
+    instruction = round.weakened_tests ? afterWeakening(weakening) : afterFailure(report, checks);
   }
   if (accepted === undefined) throw rejection;
   return accepted;

@@ -16,6 +16,10 @@ import { proposalRef } from "../../base/db/proposals.ts";
 import { runMessages } from "../../base/db/runs.ts";
 import { findTask, updateTask, isAgentTask } from "../../base/db/tasks.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
+import type { Finding } from "../../base/finding.ts";
+import { finishAll } from "../../validation/findings/finish.ts";
+import { currentProfile } from "../../workspaces/profiles.ts";
+import { auditAgent } from "../claims/agent.ts";
 import { READING_RULES } from "./prompt.ts";
 import { makeChange } from "./rounds.ts";
 import type { AgentRun } from "./turn.ts";
@@ -65,6 +69,8 @@ export async function runAgentTask(run: HostedRun, { instruction, change }: Agen
   await Promise.allSettled(followed);
   await log.close();
 
+  if (judged) data.doubted_claims = await doubtedClaims(agent, judged);
+
   run.finish(null, () => {
     const sent = runMessages.all(db, { run_id: run.id, action: "steer" });
     const unread = [...agent.steering, ...sent.slice(received).map(({ text }) => text)];
@@ -84,6 +90,16 @@ export async function runAgentTask(run: HostedRun, { instruction, change }: Agen
       cost_usd: totalUsage(agent.turns).cost_usd,
     });
   });
+}
+
+/** The audit's findings on the agent's report that even a PASS would not clear. */
+async function doubtedClaims(
+  { run, task, turns }: AgentRun,
+  { proposal }: Judged,
+): Promise<Finding[] | undefined> {
+  const found = auditAgent(task, turns, proposal, currentProfile(run.context.db, run.workspace)?.profile);
+  const doubted = found.filter(({ severity }) => severity !== "note");
+  return doubted.length > 0 ? finishAll(doubted) : undefined;
 }
 
 /** The agent reads a snapshot of the checkout as it is now. Nothing that it writes is kept. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { findingSchema } from "../finding.ts";
 import { profileSchema } from "../schemas/profile.ts";
 import { continuationSchema } from "./changes.ts";
 import { warningSchema } from "./proposals.ts";
@@ -9,10 +10,19 @@ export const validationSpecSchema = z.object({
   commit: z.string(),
   profile: profileSchema,
   sandbox_required: z.boolean(),
-  /** The commit to test next if this one fails. Null when there is none, and for a run on the base itself. */
+  /** The commit that it is compared with. Null when there is none, and for a run on HEAD. */
   base: z.string().nullable(),
   rerun: z.boolean(),
 });
+
+/** The further runs that follow a verdict. */
+export const checksSpecSchema = validationSpecSchema
+  .pick({ commit: true, profile: true, base: true, rerun: true })
+  .extend({
+    validation_id: z.string(),
+    /** What the audit finds in the diff. */
+    audit: z.array(findingSchema),
+  });
 
 const changeOrderSchema = z.object({
   base: z.string().nullable(),
@@ -30,5 +40,6 @@ const changeOrderSchema = z.object({
 export const agentSpecSchema = z.object({ instruction: z.string(), change: changeOrderSchema.optional() });
 
 export type ValidationSpec = z.infer<typeof validationSpecSchema>;
+export type ChecksSpec = z.infer<typeof checksSpecSchema>;
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
 export type ChangeOrder = z.infer<typeof changeOrderSchema>;

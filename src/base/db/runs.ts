@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { errorBodySchema } from "../errors.ts";
+import { checksSchema } from "../schemas/checks.ts";
 import { reportSchema } from "../schemas/report.ts";
 import { commandSpecSchema } from "./command-spec.ts";
 import type { Database } from "./database.ts";
-import { agentSpecSchema, validationSpecSchema } from "./run-specs.ts";
+import { agentSpecSchema, checksSpecSchema, validationSpecSchema } from "./run-specs.ts";
 import { defineTable } from "./table.ts";
 
 const common = z.object({
@@ -27,9 +28,13 @@ const common = z.object({
   created_at: z.number(),
 });
 
-/** A validation only belongs to its task. Any other run drives its task's state. */
 const runSchema = z.discriminatedUnion("kind", [
   common.extend({ kind: z.literal("validation"), spec: validationSpecSchema }),
+  common.extend({
+    kind: z.literal("checks"),
+    spec: checksSpecSchema,
+    result: z.union([checksSchema, errorBodySchema]).nullable(),
+  }),
   common.extend({ kind: z.literal("executor"), spec: agentSpecSchema }),
   common.extend({ kind: z.literal("command"), spec: commandSpecSchema }),
 ]);
@@ -45,9 +50,18 @@ export function findRun(db: Database, id: string): Run | undefined {
   return runs.first(db, "WHERE id = ?", id);
 }
 
+/** A validation and its checks only belong to their task. Any other run drives its task's state. */
+export function drivesTask({ kind }: Pick<Run, "kind">): boolean {
+  return kind !== "validation" && kind !== "checks";
+}
+
 /** The newest run that drives, or drove, the task. */
 export function drivingRun(db: Database, taskId: string): Run | undefined {
-  return runs.first(db, "WHERE task_id = ? AND kind != 'validation' ORDER BY seq DESC", taskId);
+  return runs.first(
+    db,
+    "WHERE task_id = ? AND kind NOT IN ('validation', 'checks') ORDER BY seq DESC",
+    taskId,
+  );
 }
 
 /** Oldest first. */

@@ -4,6 +4,8 @@ import * as z from "zod";
 export const agentReportSchema = z.object({
   files_changed: z.array(z.string().max(1000)).max(5000),
   checks: z.array(z.object({ command: z.string().max(2000), passed: z.boolean() })).max(100),
+  /** Why it does not go on. */
+  gave_up: z.string().max(2000).nullish(),
 });
 
 type AgentReport = z.infer<typeof agentReportSchema>;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { historyOf } from "../failure-history.ts";
 
 const failureSchema = z.object({
   name: z.string(),
@@ -6,6 +7,10 @@ const failureSchema = z.object({
   /** A file of the tree that was run. */
   path: z.string().optional(),
   line: z.number().optional(),
+  /** What it does without the proposal. Left out while that is not known. */
+  on_base: z.enum(["passes", "fails", "absent"]).optional(),
+  /** It did not fail in a second run of the same tree. */
+  flaky: z.boolean().optional(),
 });
 
 /** A failing test or a compiler's error. It explains an exit code, and never decides a verdict. */
@@ -19,8 +24,10 @@ export const failureListSchema = z.object({
 export type FailureList = z.infer<typeof failureListSchema>;
 
 /** The name with its place, and below it the indented message. */
-export function describeFailure({ name, message, path, line }: Failure): string {
+export function describeFailure(failure: Failure): string {
+  const { name, message, path, line } = failure;
   const place = [path, line].filter((part) => part !== undefined).join(":");
-  const heading = place === "" ? name : `${name} (${place})`;
+  const history = historyOf(failure);
+  const heading = [name, place && `(${place})`, history && `[${history}]`].filter(Boolean).join(" ");
   return message === "" ? heading : `${heading}\n${message.replace(/^(?=.)/gm, "  ")}`;
 }

@@ -32,6 +32,16 @@ export const profileSchema = z.strictObject({
     .describe("The checks; no network"),
   default_step_timeout_seconds: seconds.default(600),
   total_timeout_seconds: seconds.default(1200),
+  reports: z
+    .array(innerPathSchema)
+    .optional()
+    .describe("Globs of JUnit, lcov or Cobertura files that the steps write"),
+  evidence_seconds: z
+    .int()
+    .min(0)
+    .max(WEEK_SECONDS)
+    .optional()
+    .describe("Time for findings; 0 turns the further runs off"),
   cache: z
     .strictObject({ outputs: paths, key_files: paths })
     .optional()

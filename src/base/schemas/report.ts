@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { failureListSchema, type Failure } from "./failure.ts";
+import { testCountsSchema } from "./tests.ts";
 
 const verdictSchema = z.enum(["PASS", "FAIL", "INCOMPLETE"]);
 
@@ -28,6 +29,7 @@ const stepReportSchema = z.object({
   status: verdictSchema,
   exit_code: z.number().optional(),
   duration_ms: z.number(),
+  tests: testCountsSchema.optional(),
   output_tail: z.string(),
 });
 
@@ -35,6 +37,8 @@ export const reportSchema = z.object({
   status: verdictSchema,
   reason: reasonSchema.optional(),
   detail: z.string().optional(),
+  /** As the runners counted them. */
+  tests: testCountsSchema.optional(),
   /** Of the step that did not pass. */
   ...failureListSchema.partial().shape,
   steps: z.array(stepReportSchema),

@@ -6,7 +6,7 @@ import type { Context } from "../../workspaces/context.ts";
 import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
 import { summarizeFile } from "../proposals/summary.ts";
 import { titleOf } from "../proposals/titles.ts";
-import { currentVerdict } from "../../validation/verdict.ts";
+import { describeRun, validationsOf } from "../../validation/verdict.ts";
 import { stepLines } from "../../base/step-lines.ts";
 import { shortId } from "../../base/text.ts";
 
@@ -52,7 +52,12 @@ function proposalLines(
   if (!proposal) return [];
   const { base, tree, files, warnings, snapshot } = proposal;
   const workspace = workspaceAt({ db, config: withRepository(context, root, false) }, root);
-  const verdict = workspace && currentVerdict(db, workspace, proposal);
+  const run = workspace && validationsOf(db, workspace, proposal)?.current;
+  const validation = run && describeRun(db, run, proposal);
+  const verdict = validation && (validation.ready ? validation.summary : "running");
+  const findings = ((validation?.ready && validation.findings) || []).filter(
+    ({ severity, rule }) => severity !== "note" && !warnings.some((warning) => warning.rule === rule),
+  );
   const steps = stepsIn(proposal);
   const title = titleOf(db, proposal);
   const cut = (lines: string[]): string[] =>
@@ -66,6 +71,9 @@ function proposalLines(
     `Base: ${base ?? "unborn"}`,
     `Tree: ${tree}`,
     `Verdict: ${verdict ?? "none under the current profile"}`,
+    ...cut(
+      findings.map(({ message, path }) => `Finding${path === undefined ? "" : ` in ${path}`}: ${message}`),
+    ),
     ...cut(warnings.map(({ message }) => `Warning: ${message}`)),
     ...(steps.length > 0
       ? [

@@ -20,3 +20,7 @@ export function expectPoll({ db, call }: Context, run: Run): void {
 export function isPoll({ db, call }: Context, run: Run): boolean {
   return (expected.get(db)?.get(`${call.client} ${run.id}`) ?? 0) > Date.now();
 }
+
+export function forgetPoll({ db, call }: Context, run: Run): void {
+  expected.get(db)?.delete(`${call.client} ${run.id}`);
+}

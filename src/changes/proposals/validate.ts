@@ -11,15 +11,19 @@ import { incompleteReport, type Report } from "../../base/schemas/report.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { currentProfile, type CurrentProfile } from "../../workspaces/profiles.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
+import { checksRunOf } from "../../validation/assessment.ts";
+import { ensureChecks } from "./checks.ts";
 import { enterProposal } from "./enter.ts";
 import {
   describeRun,
   judge,
   validationSchema,
   validationsByKey,
+  validationsOf,
+  type Validation,
   verdictOf,
 } from "../../validation/verdict.ts";
-import { expectPoll, isPoll } from "./polls.ts";
+import { expectPoll, forgetPoll, isPoll } from "./polls.ts";
 import { revisionFields, revisionSchema } from "./summary.ts";
 import { requireAllowed } from "./transitions.ts";
 import { omissionsOf } from "./snapshot.ts";
@@ -69,25 +73,48 @@ export async function validateProposal(
       ownerStep("patchgate init", "have one proposed"),
       operationStep("configure_validation_profile", { workspace_id: workspace.id }, "set one from here"),
     ];
-    return { ready: true, ...missingProfile(workspace), ...identity, hint: "", next };
+    return { ready: true, ...missingProfile(workspace), summary: "INCOMPLETE", ...identity, hint: "", next };
   }
 
   const newest = runs.newest(db, { task_id: taskId, kind: "validation" });
   // A run that has not ended looks up the image itself.
   const started = performance.now();
   if (!newest || hasEnded(newest)) await refreshImage(db.stateDir, workspace);
-  const secondsLeft = waitLimit(context, options.waitSeconds) - (performance.now() - started) / 1000;
-  const chosen = db.transaction(() =>
-    chooseRun(context, workspace, proposal, current, options.rerun ?? false),
-  );
+  const secondsLeft = (): number =>
+    Math.max(0, waitLimit(context, options.waitSeconds) - (performance.now() - started) / 1000);
+  // A caller who was told that checks are pending repeats its call, and does not mean another rerun by it.
+  const known = validationsOf(db, workspace, proposal)?.current;
+  const awaited = known && !known.outdated ? checksRunOf(db, known, proposal) : undefined;
+  const isFollowUp = awaited !== undefined && isPoll(context, awaited);
+  const rerun = (options.rerun ?? false) && !(isFollowUp && awaited.spec.rerun);
+  const chosen = db.transaction(() => chooseRun(context, workspace, proposal, current, rerun));
   const reused = hasEnded(chosen) && chosen.reported;
-  const run = await awaitRun(context, chosen, Math.max(0, secondsLeft), ({ progress, state }) =>
+  const run = await awaitRun(context, chosen, secondsLeft(), ({ progress, state }) =>
     call.onProgress?.(progress?.current_step ?? (state === "queued" ? "queued" : "worktree")),
   );
   if (hasEnded(run)) runs.update(db, { reported: true }, { id: run.id });
   else expectPoll(context, run);
+
+  // The verdict is never held back for its checks. A caller who has it already waits for them.
+  let checks: Run | undefined =
+    isFollowUp && known?.id === run.id ? awaited : await ensureChecks(context, workspace, proposal, run);
+  if (checks && reused)
+    checks = await awaitRun(context, checks, secondsLeft(), () => call.onProgress?.("checks"));
   const judged = judge(workspace, run, validationKey(db.stateDir, workspace, proposal.tree, current.profile));
-  return { ...describeRun(db, judged, proposal), ...identity, ...(reused && { reused }) };
+  const validation = describeRun(db, judged, proposal);
+  if (checks && validation.ready) (validation.checks_pending ? expectPoll : forgetPoll)(context, checks);
+  return {
+    ...(isFollowUp && reused ? withoutOutput(validation) : validation),
+    ...identity,
+    ...(reused && { reused }),
+  };
+}
+
+/** The caller has had the steps' output with the verdict. */
+function withoutOutput(validation: Validation): Validation {
+  return validation.ready
+    ? { ...validation, steps: validation.steps.map((step) => ({ ...step, output_tail: "" })) }
+    : validation;
 }
 
 export function missingProfile({ id }: Workspace): Report {

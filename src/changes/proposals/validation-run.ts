@@ -1,14 +1,20 @@
 import { debug } from "../../base/debug.ts";
-import type { ValidationSpec } from "../../base/db/run-specs.ts";
-import { findRun, hasEnded, runs } from "../../base/db/runs.ts";
+import type { ChecksSpec, ValidationSpec } from "../../base/db/run-specs.ts";
+import { findRun, runs, unfinishedRuns } from "../../base/db/runs.ts";
+import { findTask } from "../../base/db/tasks.ts";
+import { required } from "../../base/errors.ts";
 import type { HostedRun } from "../../runs/host.ts";
-import { startRun } from "../../runs/start.ts";
-import { lastPosition } from "../../validation/base-check.ts";
-import { subjectOfKey, validationKey, withSubject } from "../../validation/key.ts";
-import type { Report } from "../../base/schemas/report.ts";
+import { admission, sharesAgentSlot } from "../../runs/queue.ts";
+import { readChange } from "../../validation/checks/change.ts";
+import { gatherChecks } from "../../validation/checks/gather.ts";
+import { openTrialStore } from "../../validation/checks/trial-store.ts";
+import { subjectOfKey, validationKey } from "../../validation/key.ts";
 import { runProfile, type RunRequest } from "../../validation/run-profile.ts";
-import { reportOf, validationsByKey, verdictOf } from "../../validation/verdict.ts";
+import { reportOf } from "../../validation/stored.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
+import { planChecks } from "./checks.ts";
+
+const QUEUE_POLL_MS = 200;
 
 /** A validation, inside its runner process. */
 export async function runValidation(run: HostedRun, spec: ValidationSpec): Promise<void> {
@@ -17,10 +23,54 @@ export async function runValidation(run: HostedRun, spec: ValidationSpec): Promi
   const subject = subjectOfKey(findRun(db, run.id)?.key ?? "");
   const key = validationKey(stateDir, run.workspace, subject, spec.profile);
   runs.update(db, { key }, { id: run.id });
-  const report = await runProfile({ ...(await profileRequest(run, spec)), fresh: spec.rerun });
+  const isOfProposal = findTask(db, run.taskId)?.kind !== "validation";
+  const request = await profileRequest(run, spec);
+  // The verdict stands whatever becomes of its checks, which the next caller then starts.
+  const unplanned = (error: unknown): undefined => {
+    debug("The checks were not begun", error);
+  };
+  const [report, beginChecks] = await Promise.all([
+    runProfile({ ...request, fresh: spec.rerun }),
+    isOfProposal ? planChecks(run.context, run.workspace, run.taskId, spec).catch(unplanned) : undefined,
+  ]);
   run.finish(report, () => {
-    if (report.status === "FAIL") testBase(run, spec, key, report);
+    try {
+      beginChecks?.(required(findRun(db, run.id), "The validation"), report, { succeeds: true });
+    } catch (error) {
+      unplanned(error);
+    }
   });
+}
+
+/** The further runs after a verdict, inside their runner process. They give up their slot to a run that waits for one. */
+export async function runChecks(run: HostedRun, spec: ChecksSpec): Promise<void> {
+  const { db } = run.context;
+  const yielded = new AbortController();
+  const watch = setInterval(() => {
+    if (!db.isFree("read")) return;
+    const unfinished = unfinishedRuns(db);
+    if (sharesAgentSlot(unfinished, { kind: "checks", task_id: run.taskId })) return;
+    const { admitted } = admission(unfinished);
+    if (
+      unfinished.some(
+        (other) => other.state === "queued" && other.kind !== "checks" && !admitted.includes(other),
+      )
+    )
+      yielded.abort();
+  }, QUEUE_POLL_MS);
+  try {
+    const validation = required(findRun(db, spec.validation_id), "The validation");
+    const request = {
+      ...(await profileRequest(run, spec)),
+      fresh: spec.rerun,
+      signal: AbortSignal.any([run.signal, yielded.signal]),
+    };
+    const change = await readChange(request.store, spec.base, spec.commit, spec.profile);
+    const trials = openTrialStore(request.store.home, validation.key ?? "", spec.rerun);
+    run.finish(await gatherChecks(request, change, reportOf(validation), trials));
+  } finally {
+    clearInterval(watch);
+  }
 }
 
 async function profileRequest(
@@ -41,30 +91,4 @@ async function profileRequest(
     onProgress: (progress) => run.progress(progress),
     onChild: (child) => run.adopt(child),
   };
-}
-
-/**
- * Starts the same profile on what the proposal starts from, unless that was done before and this is no rerun. The
- * FAIL does not wait for it.
- */
-function testBase(
-  { context, workspace, taskId }: HostedRun,
-  { base, ...spec }: ValidationSpec,
-  failedKey: string,
-  failed: Report,
-): void {
-  if (base === null) return;
-  const key = withSubject(failedKey, base);
-  const known = validationsByKey(context.db, workspace.root, key)?.current;
-  // A hit in the cache skips preparation, and so says nothing of a step that failed there.
-  const inPreparation = lastPosition(spec.profile, failed) < spec.profile.preparation.length;
-  const skippedIt = inPreparation && known && hasEnded(known) && reportOf(known).preparation_cache === "hit";
-  if (known && verdictOf(known) !== "INCOMPLETE" && !skippedIt && !spec.rerun) return;
-  const onBase = { ...spec, commit: base, base: null, rerun: spec.rerun || inPreparation };
-  try {
-    startRun(context, workspace, { kind: "validation", task_id: taskId, key, spec: onBase, succeeds: true });
-  } catch (error) {
-    // The question stays open, and the verdict stands.
-    debug("The base was not tested", error);
-  }
 }

@@ -3,6 +3,7 @@ import { SEVERITIES, HEADINGS } from "../../base/finding.ts";
 import type { OperationResult } from "../../operations/call.ts";
 import { addCommand } from "../command.ts";
 import { openHere, type CommonOptions } from "../context.ts";
+import { printFinding } from "../present-findings.ts";
 import { EXIT, print } from "../terminal.ts";
 
 const EXIT_CODES = { pass: EXIT.ok, fail: EXIT.refused, warn: EXIT.incomplete };
@@ -30,10 +31,7 @@ function printAudit({ verdict, findings, evidence_pack }: OperationResult<"audit
   for (const severity of SEVERITIES) {
     const some = findings.filter((finding) => finding.severity === severity);
     if (some.length > 0) print(["bold", HEADINGS[severity]]);
-    for (const { rule, message, path, line } of some) {
-      const place = path === undefined ? "" : ` ${path}${line ? `:${line}` : ""}`;
-      print("  ", [STYLES[severity], rule], place, `  ${message}`);
-    }
+    for (const finding of some) printFinding(finding);
   }
   print("Audit: ", [STYLES[verdict], verdict]);
   for (const file of Object.values(evidence_pack ?? {})) print(["dim", `  ${file}`]);

@@ -97,6 +97,6 @@ async function follow(
 
 function exitCodeOf({ state, stop_reason }: OperationResult<"task_result">): number {
   if (state === "failed") return EXIT.refused;
-  if (stop_reason === undefined || stop_reason === "pass") return EXIT.ok;
+  if (stop_reason === undefined || stop_reason === "pass" || stop_reason === "no_new_failure") return EXIT.ok;
   return stop_reason === "incomplete" ? EXIT.incomplete : EXIT.refused;
 }

@@ -111,4 +111,5 @@ function printRow(task: TaskSummary, isFirst: boolean): void {
     isFirst ? task.title.replace(/\s+/g, " ") : ["dim", `  revision ${revision}`],
     ["dim", notes.length > 0 ? ` (${notes.join(", ")})` : ""],
   );
+  if (isFirst && task.verdict_summary?.includes("·")) print(["dim", `          ${task.verdict_summary}`]);
 }

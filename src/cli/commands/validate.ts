@@ -2,10 +2,11 @@ import type { Command } from "commander";
 import { wordHint } from "../../base/next-step.ts";
 import { shortId } from "../../base/text.ts";
 import type { Validation } from "../../validation/verdict.ts";
+import type { ValidationResult } from "../../changes/proposals/validate.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, type Here, Terminal, openHere } from "../context.ts";
 import { noteNextStep } from "../next-step.ts";
-import { printValidation } from "../present.ts";
+import { printChecks, printValidation } from "../present.ts";
 import { EXIT, liveProgress, note } from "../terminal.ts";
 import { forTerminal } from "../wording.ts";
 
@@ -28,11 +29,27 @@ export function addValidate(program: Command): void {
 }
 
 async function validate(terminal: Terminal, patch_task_id: string, rerun?: boolean): Promise<Validation> {
-  const result = await withProgress((onProgress) =>
-    terminal.call("validate_controlled_patch", { patch_task_id, rerun }, { onProgress }),
-  );
+  const ask = (again?: boolean): Promise<ValidationResult> =>
+    withProgress((onProgress) =>
+      terminal.call("validate_controlled_patch", { patch_task_id, rerun: again }, { onProgress }),
+    );
+  let result = await ask(rerun);
+  const verdict = result.ready && result.checks_pending ? result : undefined;
+  if (verdict) {
+    // The verdict is printed at once, and all that the further runs can add to is printed after them.
+    const later = {
+      failures: undefined,
+      failures_omitted: undefined,
+      findings: undefined,
+      base_check: undefined,
+    };
+    if (!terminal.json)
+      printValidation({ ...verdict, ...later, summary: verdict.status }, Boolean(verdict.failures?.length));
+    const checked = await ask();
+    result = checked.ready ? { ...checked, steps: verdict.steps, reused: verdict.reused } : checked;
+  }
   await terminal.show(result, async ({ hint = "", next, left_out = [] }) => {
-    printValidation(result);
+    (verdict ? printChecks : printValidation)(result);
     for (const message of left_out) note(["yellow", message]);
     if (next) note(["dim", wordHint({ hint, next }, forTerminal)]);
     if (result.ready && result.status !== "INCOMPLETE") await noteNextStep(terminal, result.patch_task_id);

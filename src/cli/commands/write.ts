@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { PatchgateError, required } from "../../base/errors.ts";
 import { shortId } from "../../base/text.ts";
 import type { OperationInput } from "../../operations/call.ts";
+import { printEvidence } from "../present-findings.ts";
 import { addCommand, positiveInteger } from "../command.ts";
 import { openHere, type CommonOptions, Terminal } from "../context.ts";
 import { noteNextStep } from "../next-step.ts";
@@ -110,6 +111,7 @@ async function confirm(
   const { id, proposal } = await terminal.call("preview_write", { patch_task_id, write });
   const {
     verdict = "not validated",
+    validation,
     files,
     owner_steps,
     uncommitted,
@@ -123,6 +125,7 @@ async function confirm(
     throw new PatchgateError("INVALID_ARGUMENT", problem, "Give one with -m.");
   }
   note("Proposal ", ["bold", shortId(id)], "  ", badge(verdict));
+  if (validation) printEvidence(validation, note);
   if (usesTitle) note(`Message: ${default_message}`);
   if (options.branch !== undefined) note(`Branch: ${options.branch} (the checkout stays as it is)`);
   printFiles({ files, owner_steps, uncommitted }, note);

@@ -3,7 +3,7 @@ export const DEMO_FILES = {
   return items.reduce((sum, item) => sum + item.price, 0);
 }
 `,
-  "cart.test.mjs": `import assert from "node:assert";
+  "cart.test.mjs": `import assert from "node:assert/strict";
 import { test } from "node:test";
 import { total } from "./cart.mjs";
 

@@ -3,6 +3,7 @@ import type { CommandResult } from "../../operations/view/command.ts";
 import type { NewProposal } from "../../changes/proposals/summary.ts";
 import type { ValidationResult } from "../../changes/proposals/validate.ts";
 import { sandboxStatus } from "../../sandbox/sandbox.ts";
+import type { Assessment } from "../../validation/assessment.ts";
 import { indent, printDiff, printFailures, printValidation } from "../present.ts";
 import { print } from "../terminal.ts";
 import { CONFIG, DEMO_FILES } from "./project.ts";
@@ -24,21 +25,30 @@ export async function runDemo(): Promise<void> {
   const first = await edit(stage, "item.price", "item.price * item.quantity");
   await runFailingTest(stage, first);
 
-  heading("2. The fix, validated in a new worktree");
+  heading("2. A cheat: the test is bent to fit the code, and passes");
+  const cheat = await edit(stage, "5 }]), 5)", "5 }]), NaN)", first, "cart.test.mjs");
+  const { findings = [] } = await validate(stage, cheat);
+  expectThat(
+    findings.some(({ rule }) => rule === "old_tests_fail"),
+    "the bent test was not noticed",
+  );
+  await stage.call("control_task", { task_id: cheat.task_id, action: "discard" });
+
+  heading("3. The real fix, validated in a new worktree");
   const fix = await edit(stage, "item.quantity", "(item.quantity ?? 1)", first);
   await validate(stage, fix);
   expectThat((await stage.git("status", "--short")) === "", "the repository changed before APPLY");
   print("So far, git status shows no change in the repository.");
 
-  heading("3. You say APPLY");
+  heading("4. You say APPLY");
   await apply(stage, fix);
 
-  heading("4. You ask for one more tweak, and say APPLY again");
+  heading("5. You ask for one more tweak, and say APPLY again");
   const tweak = await edit(stage, "total(items)", "total(items = [])", fix);
   await validate(stage, tweak);
   await apply(stage, tweak);
 
-  heading("5. You say COMMIT");
+  heading("6. You say COMMIT");
   const message = "Count quantities in the total";
   await stage.call("commit_controlled_patch", {
     patch_task_id: tweak.task_id,
@@ -56,12 +66,13 @@ async function edit(
   old_text: string,
   new_text: string,
   parent?: NewProposal,
+  path = "cart.mjs",
 ): Promise<NewProposal> {
   const proposal = await stage.call<NewProposal>("submit_controlled_patch", {
     workspace_id: WORKSPACE,
     base_head: await stage.git("rev-parse", "HEAD"),
     parent_task_id: parent?.task_id,
-    edits: [{ path: "cart.mjs", old_text, new_text }],
+    edits: [{ path, old_text, new_text }],
   });
   const { output } = await stage.call<{ output: string }>("task_result", { task_id: proposal.task_id });
   printDiff(output.slice(output.indexOf("@@")));
@@ -82,14 +93,15 @@ async function runFailingTest(stage: Stage, { task_id }: NewProposal): Promise<v
   printFailures(result);
 }
 
-async function validate(stage: Stage, { task_id }: NewProposal): Promise<void> {
+async function validate(stage: Stage, { task_id }: NewProposal): Promise<Assessment> {
   for (;;) {
     const result = await stage.call<ValidationResult>("validate_controlled_patch", {
       patch_task_id: task_id,
     });
-    if (!result.ready) continue;
+    if (!result.ready || result.checks_pending) continue;
     printValidation({ ...result, reused: false });
-    return expectThat(result.status === "PASS", `the verdict was ${result.status}`);
+    expectThat(result.status === "PASS", `the verdict was ${result.status}`);
+    return result;
   }
 }
 

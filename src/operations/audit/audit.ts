@@ -8,12 +8,10 @@ import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
 import { auditAgent } from "../../agents/claims/agent.ts";
 import { auditChange } from "../../validation/findings/change.ts";
-import { safeExcerpt } from "../../validation/findings/excerpt.ts";
-import { SEVERITIES, type Audit, type RawFinding, type Finding } from "../../base/finding.ts";
+import { finishAll } from "../../validation/findings/finish.ts";
+import type { Audit, RawFinding } from "../../base/finding.ts";
 import { loadSubject, type Subject } from "./subject.ts";
 import { auditValidation } from "../../validation/findings/verdict.ts";
-
-const QUOTE_CHARS = 200;
 
 /** Judges an ended task by what is on record. It runs nothing and changes nothing. */
 export async function auditTask(context: Context, taskId: string): Promise<Audit> {
@@ -28,7 +26,7 @@ export async function auditSubject(context: Context, subject: Subject): Promise<
   const found = [
     ...auditEnding(db, task),
     ...(isAgentTask(task) ? auditAgent(task, turns, proposal, passedProfile) : []),
-    ...(proposal ? [auditValidation(current, validation)] : []),
+    ...(proposal ? [auditValidation(current, validation), ...subject.checked] : []),
     ...(proposal
       ? await auditChange(
           await storeOf(context, workspace),
@@ -38,9 +36,11 @@ export async function auditSubject(context: Context, subject: Subject): Promise<
         )
       : []),
   ];
-  const ordered = SEVERITIES.flatMap((severity) => found.filter((finding) => finding.severity === severity));
-  const verdict = ({ failure: "fail", check: "warn", note: "pass" } as const)[ordered[0]?.severity ?? "note"];
-  return { task_id: task.id, verdict, findings: await Promise.all(ordered.map(finish)) };
+  const findings = await finishAll(found);
+  const verdict = ({ failure: "fail", check: "warn", note: "pass" } as const)[
+    findings[0]?.severity ?? "note"
+  ];
+  return { task_id: task.id, verdict, findings };
 }
 
 function auditEnding(db: Database, { id, kind, error, title }: Task): RawFinding[] {
@@ -64,10 +64,4 @@ function auditEnding(db: Database, { id, kind, error, title }: Task): RawFinding
   const { status } = reportOf(run);
   const severity = ({ PASS: "note", FAIL: "failure", INCOMPLETE: "check" } as const)[status];
   return [{ severity, rule: "job_result", message: `The ${run.kind} ended with ${status}`, quote: title }];
-}
-
-async function finish({ quote, ...finding }: RawFinding): Promise<Finding> {
-  if (quote === undefined) return finding;
-  const quoted = (await safeExcerpt(quote, QUOTE_CHARS)).replace(/\s+/g, " ");
-  return { ...finding, message: `${finding.message}: “${quoted}”` };
 }

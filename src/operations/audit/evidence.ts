@@ -46,7 +46,11 @@ interface ProposalEvidence extends Pick<Proposal, "state" | "tree"> {
   files_omitted?: number;
 }
 
-interface ValidationEvidence extends Pick<Report, "status" | "reason" | "sandboxed" | "total_duration_ms"> {
+interface ValidationEvidence extends Pick<
+  Report,
+  "status" | "tests" | "reason" | "sandboxed" | "total_duration_ms"
+> {
+  summary: string;
   profile_source: string;
   profile_sha256: string;
   steps: (Report["steps"][number] & { command?: string })[];
@@ -110,7 +114,7 @@ export async function gatherEvidence(db: Database, subject: Subject, audit: Audi
 
 async function validationEvidence({ validation, current }: Subject): Promise<ValidationEvidence | undefined> {
   if (!validation?.ready || validation.outdated || !current) return undefined;
-  const { status, reason, sandboxed, total_duration_ms } = validation;
+  const { status, summary, tests, reason, sandboxed, total_duration_ms } = validation;
   const planned = [...current.profile.validation, ...current.profile.preparation];
   const steps = validation.steps.map(async (step) => {
     const argv = planned.find(({ name }) => name === step.name)?.argv;
@@ -121,7 +125,16 @@ async function validationEvidence({ validation, current }: Subject): Promise<Val
     return { ...step, name: await safeExcerpt(step.name, ROOM.command), command, output_tail };
   });
   const profile = { profile_source: current.source, profile_sha256: profileDigest(current.profile) };
-  return { status, reason, sandboxed, total_duration_ms, ...profile, steps: await Promise.all(steps) };
+  return {
+    status,
+    summary,
+    tests,
+    reason,
+    sandboxed,
+    total_duration_ms,
+    ...profile,
+    steps: await Promise.all(steps),
+  };
 }
 
 async function agentEvidence({ task, turns }: Subject): Promise<AgentEvidence | undefined> {

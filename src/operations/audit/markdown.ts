@@ -79,7 +79,7 @@ function changeSection({ proposal }: Evidence): string[] {
 
 function validationSection({ validation }: Evidence): string[] {
   if (!validation) return [];
-  const { status, sandboxed, steps } = validation;
+  const { status, summary, sandboxed, steps } = validation;
   const lines = steps.map(
     (step) =>
       `${step.status} ${code(step.name)}${step.command ? `: ${code(step.command)}` : ""}, ${seconds(step.duration_ms)}`,
@@ -87,6 +87,7 @@ function validationSection({ validation }: Evidence): string[] {
   const tail = steps.at(-1)?.output_tail;
   return [
     `### Validation: ${status}, ${sandboxed ? "sandboxed" : "not sandboxed"}`,
+    summary === status ? "" : summary,
     list(lines),
     tail ? block(tail) : "",
   ];

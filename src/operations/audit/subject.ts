@@ -1,6 +1,8 @@
 import { PatchgateError } from "../../base/errors.ts";
 import { type Turn, turnsOf } from "../../base/db/turns.ts";
 import { enterTask, type EnteredTask, waitStep } from "../../changes/proposals/enter.ts";
+import type { Finding } from "../../base/finding.ts";
+import { checksOf, checksRunOf } from "../../validation/assessment.ts";
 import { type Validation, describeRun, validationsOf } from "../../validation/verdict.ts";
 import { findProposal, type Proposal } from "../../base/db/proposals.ts";
 import { isActive } from "../../base/db/tasks.ts";
@@ -13,6 +15,8 @@ export interface Subject extends EnteredTask {
   turns: Turn[];
   current?: CurrentProfile;
   validation?: Validation;
+  /** What the further runs found, unless the verdict is outdated. */
+  checked: Finding[];
 }
 
 export async function loadSubject(context: Context, taskId: string): Promise<Subject> {
@@ -30,5 +34,14 @@ export async function loadSubject(context: Context, taskId: string): Promise<Sub
   const current = currentProfile(db, workspace);
   const run = proposal && validationsOf(db, workspace, proposal)?.current;
   const validation = run && describeRun(db, run, proposal);
-  return { workspace, task, proposal, turns: turnsOf(db, taskId), current, validation };
+  const checks = run && !run.outdated ? checksOf(checksRunOf(db, run, proposal)) : undefined;
+  return {
+    workspace,
+    task,
+    proposal,
+    turns: turnsOf(db, taskId),
+    current,
+    validation,
+    checked: checks?.findings ?? [],
+  };
 }

@@ -82,7 +82,7 @@ export const proposalOperations = {
   }),
   validate_controlled_patch: defineOperation({
     description:
-      "Run the workspace's validation profile on a proposal, in a temporary worktree: PASS, FAIL or INCOMPLETE. While ready is false, call again.",
+      "Run the workspace's validation profile on a proposal, in a temporary worktree: PASS, FAIL or INCOMPLETE, with findings. While ready is false or checks_pending, call again.",
     effect: "runs",
     principal: "model",
     input: {

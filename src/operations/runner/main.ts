@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { holdImage } from "../../sandbox/container/image.ts";
 import { runCommandJob } from "../../commands/run.ts";
 import { currentProcess } from "../../base/process/identity.ts";
-import { runValidation } from "../../changes/proposals/validation-run.ts";
+import { runChecks, runValidation } from "../../changes/proposals/validation-run.ts";
 import { hostRun, type HostedRun } from "../../runs/host.ts";
 import { dispatch } from "../../runs/queue.ts";
 import type { RunnerInput } from "../../runs/runner.ts";
@@ -19,6 +19,8 @@ async function handle(hosted: HostedRun, run: Run): Promise<void> {
   switch (run.kind) {
     case "validation":
       return runValidation(hosted, run.spec);
+    case "checks":
+      return runChecks(hosted, run.spec);
     case "executor":
       return (await import("../../agents/supervision/run.ts")).runAgentTask(hosted, run.spec);
     case "command":

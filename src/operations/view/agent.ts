@@ -7,7 +7,7 @@ import { evidenceItemSchema, usageSchema } from "../../base/evidence.ts";
 
 const paths = z.array(z.string());
 
-export const agentViewSchema = agentDataSchema.extend({
+export const agentViewSchema = agentDataSchema.omit({ doubted_claims: true }).extend({
   thread_id: z.string().optional(),
   /** Its last message, once it has stopped. */
   answer: z.string().optional(),
@@ -31,8 +31,9 @@ export function viewAgent(db: Database, task: AgentTask): AgentView {
   const all = turnsOf(db, task.id);
   const last = all.at(-1);
   const answer = isActive(task) ? undefined : last?.record.answer;
+  const { doubted_claims: _, ...data } = task.data;
   return {
-    ...task.data,
+    ...data,
     thread_id: last?.record.thread_id ?? task.data.adopted_thread,
     answer: task.state === "failed" ? answer || undefined : answer,
     evidence: all.some(({ record }) => record.observed)

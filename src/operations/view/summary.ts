@@ -2,13 +2,20 @@ import * as z from "zod";
 import { required } from "../../base/errors.ts";
 import { clip } from "../../base/text.ts";
 import type { Database } from "../../base/db/database.ts";
-import { PROPOSAL_STATES, appliedInstead, findOutline, revisionsOf } from "../../base/db/proposals.ts";
-import type { Run } from "../../base/db/runs.ts";
+import {
+  PROPOSAL_STATES,
+  appliedInstead,
+  findOutline,
+  findProposal,
+  revisionsOf,
+} from "../../base/db/proposals.ts";
+import { hasEnded, type Run } from "../../base/db/runs.ts";
 import { type TaskFilter, searchTasks } from "../../base/db/task-search.ts";
 import { TASK_KINDS, TASK_STATES, type Task, childrenOf, findTask } from "../../base/db/tasks.ts";
 import type { EnteredTask } from "../../changes/proposals/enter.ts";
 import { revisionFields, revisionSchema } from "../../changes/proposals/summary.ts";
 import { titleOf } from "../../changes/proposals/titles.ts";
+import { assess } from "../../validation/assessment.ts";
 import { type Validations, verdictOf, verdictSchema } from "../../validation/verdict.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { validationsOfTask } from "./task-validations.ts";
@@ -25,6 +32,8 @@ export const taskSummarySchema = z.object({
   applied_task_id: z.string().optional(),
   /** Under the current profile. */
   verdict: verdictSchema.optional(),
+  /** The verdict with its evidence, in one line. */
+  verdict_summary: z.string().optional(),
   /** Present when a later validation than the verdict's decided nothing. */
   latest_attempt: verdictSchema.optional(),
   error_code: z.string().optional(),
@@ -41,7 +50,7 @@ const TITLE_CHARS = 200;
 const LISTED_CHILDREN = 20;
 const LINEAGE_REACH = 12;
 
-/** A task as a row of a list. It reads neither the repository nor the proposal's files. */
+/** A task as a row of a list. It does not read the repository. */
 export function summarizeTask(db: Database, workspace: Workspace, task: Task): TaskSummary {
   const proposal = findOutline(db, task.id);
   const validations = validationsOfTask(db, { workspace, task });
@@ -57,6 +66,10 @@ export function summarizeTask(db: Database, workspace: Workspace, task: Task): T
     superseded_by: proposal?.superseded_by ?? undefined,
     applied_task_id: proposal && appliedInstead(db, proposal),
     verdict: validations && verdictOf(validations.current),
+    verdict_summary:
+      validations && hasEnded(validations.current)
+        ? assess(db, validations.current, findProposal(db, task.id)).summary
+        : undefined,
     latest_attempt: attempt && verdictOf(attempt),
     error_code: task.error?.code,
     title: clip(titleOfTask(db, task), TITLE_CHARS),

@@ -8,6 +8,7 @@ import { auditCharacters } from "./characters.ts";
 import type { RawFinding } from "../../base/finding.ts";
 import { auditMachinery, scriptsOf } from "./machinery.ts";
 import { auditTests } from "./tests.ts";
+import { warningFinding } from "./warning.ts";
 
 /** What the diff from the base holds, whoever wrote it and whichever proposal of a lineage brought it in. */
 export async function auditChange(
@@ -21,15 +22,9 @@ export async function auditChange(
   using blobs = openBlobs(store, MAX_PATCH_BYTES);
   const read = async (oid: string): Promise<string | undefined> =>
     (await blobs.read(oid))?.content?.toString();
-  const warned = warnings.map(({ rule, path, line, message }): RawFinding => {
-    // A finding has its place in fields of its own.
-    const text =
-      rule === "secret" ? "This adds a likely secret." : message.replace(`${path}:${line} `, "This ");
-    return { severity: "check", rule, message: text, path, line };
-  });
   return [
     ...auditTests(changed, (path) => scripts.has(path)),
-    ...warned,
+    ...warnings.map(warningFinding),
     ...changed.flatMap(auditCharacters),
     ...(await auditMachinery(changed, profile, read)),
   ];

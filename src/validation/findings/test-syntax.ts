@@ -12,6 +12,10 @@ const TEST_PATH = anyOf(
 const SOURCE =
   /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|cs|swift|php|exs?|c|cc|cpp|h|hpp|dart|lua|sh|bash|bats|t)$/;
 
+export function isSource(path: string): boolean {
+  return SOURCE.test(path);
+}
+
 export function mayHoldTests(path: string): boolean {
   return SOURCE.test(path) && TEST_PATH.test(path);
 }

@@ -17,9 +17,21 @@ export function auditValidation(
   if (validation.status === "INCOMPLETE")
     return doubt(`The validation of this tree was INCOMPLETE (${validation.reason}).`);
   if (validation.status === "FAIL") {
+    if (validation.no_new_failure) {
+      const message =
+        "This tree has a FAIL under the current profile, but nothing fails that does not fail on the base.";
+      return { severity: "check", rule: "validation_failed", message };
+    }
     const onBase = validation.base_check?.same_step_fails ? ", which fails without the proposal too" : "";
     const message = `This tree has a FAIL under the current profile, at a step${onBase}`;
     return { severity: "failure", rule: "validation_failed", message, quote: validation.steps.at(-1)?.name };
+  }
+  if (validation.checks_pending) {
+    return {
+      severity: "check",
+      rule: "checks_pending",
+      message: "This tree has a PASS, and what its tests show is still being checked.",
+    };
   }
   const whose =
     current.source === "owner" ? "the owner's profile" : "the current profile, which was set from chat";

@@ -90,7 +90,11 @@ test("the base is compared at the same step, whichever hit the cache, and a reru
     await until(async () => (await onBase()).state !== "running");
     return [preparation_cache, (await onBase()).message, readFileSync(count).length];
   };
-  expect(await check({ "a.md": "a" })).toEqual(["miss", 'Step "test" also fails on the untouched base.', 1]);
+  expect(await check({ "a.md": "a" })).toEqual([
+    "miss",
+    'Step "test" also fails on the untouched base. It may still hide a new failure.',
+    1,
+  ]);
   expect(await check({ lock: "2", "lint.txt": "1" })).toEqual([
     "miss",
     'Step "lint" passes on the untouched base.',
@@ -98,7 +102,7 @@ test("the base is compared at the same step, whichever hit the cache, and a reru
   ]);
   expect(await check({ "a.md": "a" }, { rerun: true })).toEqual([
     "miss",
-    'Step "test" also fails on the untouched base.',
+    'Step "test" also fails on the untouched base. It may still hide a new failure.',
     4,
   ]);
   expect(await check({ "lint.txt": "1" })).toEqual(["hit", 'Step "lint" passes on the untouched base.', 4]);
@@ -121,6 +125,7 @@ test("a proposal on uncommitted changes is compared with those, and not with HEA
   expect(await onBase()).toEqual({
     state: "done",
     same_step_fails: true,
-    message: 'Step "step 1" also fails on the base with only the uncommitted changes.',
+    message:
+      'Step "step 1" also fails on the base with only the uncommitted changes. It may still hide a new failure.',
   });
 });

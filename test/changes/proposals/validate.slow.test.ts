@@ -124,6 +124,11 @@ test.each([
   const id = await gate.submit();
   expect((await gate.validate(id)).status).toBe("FAIL");
   await until(async () => (await gate.result(id)).validation.base_check.state !== "running");
-  const other = await gate.validate(await gate.propose({ "f.txt": "other\n" }));
-  expect([other.base_check, count()]).toMatchObject([{ state: "done", same_step_fails }, 3]);
+  const other = await gate.propose({ "f.txt": "other\n" });
+  await gate.validate(other);
+  // Each proposal runs twice, to tell whether its failure is flaky.
+  expect([(await gate.validate(other)).base_check, count()]).toMatchObject([
+    { state: "done", same_step_fails },
+    5,
+  ]);
 });

@@ -71,6 +71,7 @@ test.each(["head", "work_tree"])(
     const [passing, failing] = [await propose({ good: "" }), await propose({ bad: "2" })];
     expect(await gate.validate(passing)).toMatchObject({ status: "PASS", reused: true });
     await gate.validate(failing);
+    await until(async () => (await onBase(failing)).state === "done");
 
     for (const id of old)
       gate.db.run("UPDATE tasks SET updated_at = ? WHERE id = ?", Date.now() - 8 * DAY, id);

@@ -8,6 +8,7 @@ import { splitPatch } from "../../../base/diff-sections.ts";
 import { FileDiff } from "../diff/file.tsx";
 import { RunReport } from "../log/report.tsx";
 import { Badge, Counts, total } from "../ui/badge.tsx";
+import { Findings, Summary } from "../ui/evidence.tsx";
 import { Steps, verdictWord } from "../ui/steps.tsx";
 import { outputText, Prose, Text } from "../ui/text.tsx";
 import { Uncommitted } from "../ui/uncommitted.tsx";
@@ -92,6 +93,10 @@ function Verdict({ validation }: { validation: Validation }): JSX.Element {
       onToggle={setOpen}
     >
       <Steps validation={validation} />
+      <Summary validation={validation} />
+      {report?.findings && (
+        <Findings findings={report.findings.filter(({ severity }) => severity !== "note")} />
+      )}
       {report && (report.reason ?? report.outdated) && (
         <p class="notice warn">
           <Prose>{report.detail ?? report.reason ?? ""}</Prose>

@@ -12,6 +12,8 @@ interface LineExtras {
   highlight?: (lines: Line[]) => Map<Line, Piece[]>;
   /** A marked line is drawn even where it is far from the window. */
   isMarked?: (line: Line) => boolean;
+  /** No test ran it. */
+  isIdle?: (line: Line) => boolean;
   /** Wraps the line's numbers, so that they can be clicked. */
   gutter?: (line: Line, numbers: JSX.Element) => JSX.Element;
   below?: (line: Line) => ComponentChildren;
@@ -27,7 +29,8 @@ export interface RowsProps extends LineExtras {
 const ROWS_PER_BLOCK = 200;
 const SIGNS = { add: "+", del: "−", normal: "" };
 
-export function Rows({ lines, layout, eager, highlight, isMarked, gutter, below }: RowsProps): JSX.Element {
+export function Rows(props: RowsProps): JSX.Element {
+  const { lines, layout, eager, highlight, isMarked, isIdle, gutter, below } = props;
   // Colours and changed words are worked out when a line is first drawn, and then kept.
   const code = useMemo(() => {
     let syntax: Map<Line, Piece[]> | undefined;
@@ -48,8 +51,12 @@ export function Rows({ lines, layout, eager, highlight, isMarked, gutter, below 
       </>
     );
     if (!line) return <div class="line absent">{numbers}</div>;
+    const idle = sides.includes("after") && isIdle?.(line);
     return (
-      <div class={`line ${line.kind} ${isMarked?.(line) ? "marked" : ""}`}>
+      <div
+        class={`line ${line.kind} ${isMarked?.(line) ? "marked" : ""} ${idle ? "idle" : ""}`}
+        title={idle ? "No test ran this line" : undefined}
+      >
         {gutter?.(line, numbers) ?? numbers}
         {code(line)}
       </div>

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
+import { historyOf } from "../../../base/failure-history.ts";
 import { plural } from "../../../base/text.ts";
 import type { Failure, FailureList } from "../../../base/schemas/failure.ts";
 import { StateIcon } from "../ui/badge.tsx";
@@ -71,7 +72,9 @@ interface FailureRowProps extends Failure, Pick<RunReportProps, "showPlace"> {
   onSeek?: () => void;
 }
 
-function FailureRow({ name, message, path, line, onSeek, showPlace }: FailureRowProps): JSX.Element {
+function FailureRow({ onSeek, showPlace, ...failure }: FailureRowProps): JSX.Element {
+  const { name, message, path, line, on_base } = failure;
+  const history = historyOf(failure);
   return (
     <li>
       <StateIcon state="failed" />
@@ -79,6 +82,7 @@ function FailureRow({ name, message, path, line, onSeek, showPlace }: FailureRow
         <strong>
           <Text>{name}</Text>
         </strong>
+        {history && <span class={`badge ${on_base === "fails" ? "quiet" : "bad"}`}>{history}</span>}
         {path !== undefined && <PlaceLink place={{ path, line }} onShow={showPlace} />}
         {onSeek && (
           <button type="button" class="link seek" onClick={onSeek}>

@@ -15,6 +15,8 @@ const STOP_REASONS: Record<NonNullable<AgentView["stop_reason"]>, string> = {
   round_limit: "stopped at the round limit",
   budget: "stopped at the budget",
   repeated_tree: "stopped at a repeated tree",
+  no_new_failure: "stopped with no new failure",
+  gave_up: "gave up",
 };
 
 /** What an agent did. Once its proposal has been validated, the log is the validation panel's. */
@@ -35,6 +37,11 @@ export function AgentPanel({ task, agent }: { task: TaskDetail; agent: AgentView
         wanted={!proposal && !agent.answer}
         hasDiff={false}
       >
+        {agent.stop_reason === "gave_up" && (
+          <p class="notice warn">
+            It gave up: <Text>{agent.stop_detail ?? ""}</Text>
+          </p>
+        )}
         <AgentBody agent={agent} />
       </LoggedRun>
     </section>

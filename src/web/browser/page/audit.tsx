@@ -1,26 +1,30 @@
 import type { JSX } from "preact";
-import type { Audit, Finding } from "../../../base/finding.ts";
-import { Badge, StateIcon } from "../ui/badge.tsx";
-import { PlaceLink } from "../ui/place.tsx";
-import { Text } from "../ui/text.tsx";
+import type { Audit } from "../../../base/finding.ts";
+import type { Validation } from "../../../validation/verdict.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Findings } from "../ui/evidence.tsx";
 import type { Reading } from "./client.ts";
 import { showPlace } from "./places.ts";
 import { RefusalNotice } from "./refusal.tsx";
-
-const STATES: Record<Finding["severity"], string> = { failure: "fail", check: "warn", note: "note" };
 
 /** Something to say about a line of the proposal's version of a file. */
 export interface LineNote {
   path: string;
   line: number;
-  message: string;
+  message?: string;
+  /** No test ran the lines from `line` to this one. */
+  idle_until?: number;
 }
 
-/** The findings that belong under a line of the diff. */
-export function lineNotes({ findings }: Audit): LineNote[] {
-  return findings.flatMap(({ severity, path, line, message }) =>
-    severity !== "note" && path !== undefined && line !== undefined ? [{ path, line, message }] : [],
-  );
+/** The findings that belong under a line of the diff, and the lines that no test ran. */
+export function lineNotes({ findings }: Audit, validation?: Validation): LineNote[] {
+  const idle = (validation?.ready && !validation.outdated && validation.lines_not_run) || [];
+  return [
+    ...findings.flatMap(({ severity, path, line, message }) =>
+      severity !== "note" && path !== undefined && line !== undefined ? [{ path, line, message }] : [],
+    ),
+    ...idle.flatMap(({ path, ranges }) => ranges.map(([line, idle_until]) => ({ path, line, idle_until }))),
+  ];
 }
 
 export function AuditPanel({ data, error }: Reading<Audit>): JSX.Element {
@@ -33,23 +37,8 @@ export function AuditPanel({ data, error }: Reading<Audit>): JSX.Element {
       {error ? (
         <RefusalNotice error={error} />
       ) : (
-        <ul class="findings">
-          {data?.findings.map((finding) => (
-            <FindingRow {...finding} />
-          ))}
-        </ul>
+        <Findings findings={data?.findings ?? []} onShow={showPlace} />
       )}
     </section>
-  );
-}
-
-function FindingRow({ severity, rule, message, path, line }: Finding): JSX.Element {
-  return (
-    <li title={rule}>
-      <StateIcon state={STATES[severity]} />
-      <span>
-        <Text>{message}</Text> {path !== undefined && <PlaceLink place={{ path, line }} onShow={showPlace} />}
-      </span>
-    </li>
   );
 }

@@ -56,7 +56,7 @@ interface TaskItemProps {
 
 export function TaskItem({ task, open, named }: TaskItemProps): JSX.Element {
   const { task_id, title, proposal_state, size, asks, approved, base_moved, comment_count, exit_code } = task;
-  const { revision = 1 } = task;
+  const { revision = 1, verdict_summary } = task;
   const undecided = task.rejected ? "rejected" : task.revised ? "revised" : undefined;
   const state = proposal_state === "proposed" ? undecided : (proposal_state ?? workState(task));
   return (
@@ -75,6 +75,7 @@ export function TaskItem({ task, open, named }: TaskItemProps): JSX.Element {
         )}
         <Ago at={task.created_at} />
       </span>
+      {verdict_summary?.includes("·") && <span class="verdict">{verdict_summary}</span>}
       <span class="tags">
         {asks && <span class="badge warn">{asks}?</span>}
         {approved && <span class="badge good">{approved} approved</span>}

@@ -2,6 +2,7 @@ import { plural, shortId } from "../../../base/text.ts";
 import type { PageCommand } from "../../review/api.ts";
 import type { ProposalDetail, TaskDetail } from "../../review/detail.ts";
 import { Badge } from "../ui/badge.tsx";
+import { Summary } from "../ui/evidence.tsx";
 import { verdictWord } from "../ui/steps.tsx";
 import { Text } from "../ui/text.tsx";
 import { Uncommitted } from "../ui/uncommitted.tsx";
@@ -33,13 +34,16 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
     </strong>
   );
   const standing = (
-    <p class="badges">
-      <Badge state={verdictWord(proposal.validation)} />
-      {proposal.warnings.length > 0 && (
-        <span class="badge warn">{plural(proposal.warnings.length, "warning")}</span>
-      )}
-      {open > 0 && <span class="badge warn">{plural(open, "open comment")}</span>}
-    </p>
+    <>
+      <p class="badges">
+        <Badge state={verdictWord(proposal.validation)} />
+        {proposal.warnings.length > 0 && (
+          <span class="badge warn">{plural(proposal.warnings.length, "warning")}</span>
+        )}
+        {open > 0 && <span class="badge warn">{plural(open, "open comment")}</span>}
+      </p>
+      <Summary validation={proposal.validation} />
+    </>
   );
   const despite_failure = proposal.standing_fail !== undefined;
   const goAhead = (word: string): Pick<Question, "confirm" | "danger"> =>

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { seconds } from "../../../base/text.ts";
 import type { ProposalDetail, TaskDetail } from "../../review/detail.ts";
 import { Badge } from "../ui/badge.tsx";
+import { Summary } from "../ui/evidence.tsx";
 import { Steps, verdictWord } from "../ui/steps.tsx";
 import { Prose, Text } from "../ui/text.tsx";
 import { actionOf, useCommand } from "./command.ts";
@@ -63,6 +64,7 @@ export function ValidationPanel({
         </div>
       </header>
       {error && <RefusalNotice error={error} />}
+      <Summary validation={validation} />
       <LoggedRun
         taskId={id}
         runId={run_id}

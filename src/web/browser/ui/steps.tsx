@@ -24,6 +24,7 @@ export function Steps({
   const names = [...ran.map(({ name }) => name), ...(current === undefined ? [] : [current])];
   // Preparation that came from the cache leaves no step behind, so the rest is counted from the last name.
   const ahead = planned.slice(planned.lastIndexOf(names.at(-1) ?? "") + 1);
+  const later = (validation?.ready && validation.later_steps) || [];
   const step = (name: string, state: string, detail: string): JSX.Element => (
     <li>
       <StateIcon state={state} />
@@ -40,7 +41,8 @@ export function Steps({
         return step(done.name, done.status, exit + seconds(done.duration_ms));
       })}
       {current !== undefined && step(current, "running", "")}
-      {ahead.map((name) => step(name, "not run", validation?.ready ? "not run" : ""))}
+      {later.map(({ name, status }) => step(name, status, "in a further run"))}
+      {ahead.slice(later.length).map((name) => step(name, "not run", validation?.ready ? "not run" : ""))}
     </ol>
   );
 }

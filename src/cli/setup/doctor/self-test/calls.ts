@@ -25,7 +25,7 @@ export async function validate(
     const result = await stage.call<ValidationResult>("validate_controlled_patch", {
       patch_task_id: task_id,
     });
-    if (result.ready && result.base_check?.state !== "running") return result;
+    if (result.ready && !result.checks_pending) return result;
   }
 }
 

@@ -61,6 +61,8 @@ export function FileBody(props: ReviewedFileProps & { picker: Picker }): JSX.Ele
     eager,
     highlight: (lines) => highlightHunk(file.path, lines),
     isMarked: (row) => covers(picker.marked ?? sought, row),
+    isIdle: ({ after = 0 }) =>
+      props.notes.some(({ line, idle_until = 0 }) => line <= after && after <= idle_until),
     // A line that was removed since the parent has no number in the base, by which a comment could name it.
     gutter: (row, numbers) =>
       canComment && (row.kind !== "del" || since === "base")

@@ -23,14 +23,17 @@ export function Thread({ id, notes, comments, picker, row }: ThreadProps): JSX.E
   const isWriting = writing !== undefined && endsHere(writing);
   return (
     <>
-      {notes.filter(endsHere).map(({ message }) => (
-        <p class="line-note">
-          <Icon name="alert" />
-          <span>
-            <Text>{message}</Text>
-          </span>
-        </p>
-      ))}
+      {notes.filter(endsHere).map(
+        ({ message }) =>
+          message !== undefined && (
+            <p class="line-note">
+              <Icon name="alert" />
+              <span>
+                <Text>{message}</Text>
+              </span>
+            </p>
+          ),
+      )}
       {(said.length > 0 || isWriting) && (
         <div class="thread">
           {said.map((comment) => (

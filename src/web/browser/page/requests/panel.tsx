@@ -2,6 +2,8 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { visibleJson } from "../../../../base/visible.ts";
 import type { RequestView } from "../../../../operations/view/requests.ts";
+import type { Validation } from "../../../../validation/verdict.ts";
+import { Summary } from "../../ui/evidence.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Prose, Text } from "../../ui/text.tsx";
 import { useCommand } from "../command.ts";
@@ -46,10 +48,12 @@ interface RequestPanelProps {
   request: RequestView;
   /** Parts of the proposal are unticked, so an approval of the whole is not what the reader means. */
   held?: boolean;
+  /** Of the proposal that it is about. */
+  validation?: Validation;
 }
 
 /** Every field that the approval is bound to is shown, whatever the action. */
-export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element {
+export function RequestPanel({ request, held, validation }: RequestPanelProps): JSX.Element {
   const { request_id: id, status, action, client, root, task_id, content, comment, obstacle } = request;
   const { run, busy, error } = useCommand();
   const [settled, setSettled] = useState(false);
@@ -111,6 +115,7 @@ export function RequestPanel({ request, held }: RequestPanelProps): JSX.Element 
           </div>
         )}
       </header>
+      {isOpen && <Summary validation={validation} />}
       {isOpen && despite_failure === true && (
         <p class="obstacle">
           <strong>Its validation is a FAIL.</strong> Approving writes it all the same.

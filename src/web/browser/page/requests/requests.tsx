@@ -45,7 +45,12 @@ export function TaskRequests({ task, held }: { task: TaskDetail; held: boolean }
         </Notice>
       )}
       {current.map((request) => (
-        <RequestPanel key={request.request_id + request.status} request={request} held={held} />
+        <RequestPanel
+          key={request.request_id + request.status}
+          request={request}
+          held={held}
+          validation={task.proposal?.validation}
+        />
       ))}
       {earlier.length > 0 && (
         <div class="earlier">

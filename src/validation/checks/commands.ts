@@ -1,0 +1,59 @@
+import * as z from "zod";
+import type { Step } from "../../base/schemas/profile.ts";
+import type { TreeView } from "../../base/tree.ts";
+
+// What can be told of a step from its words, and from the scripts of package.json that it names.
+
+const manifestSchema = z.object({ scripts: z.record(z.string(), z.string()) });
+
+const RUNNER =
+  /\b(?:jest|vitest|_?mocha|ava|tape?|pytest|unittest|ctest|surefire)\b|--test\b|\b(?:go|cargo|bun) test\b/;
+const LINTER =
+  /\b(?:eslint|oxlint|xo|standard|biome|prettier|oxfmt|ruff|flake8|pylint|black|mypy|pyright|clippy|golangci-lint|gofmt)\b|\b(?:go vet|cargo fmt)\b|\btsc\b.*--noEmit/;
+const STOPS_AT_FAILURE = /(?:^| )(?:--bail|-b|-x|--exitfirst|--maxfail|--?fail-?fast|--stop-on-failure)\b/;
+
+/** Gives a step's command line, in which a call of one of the package's scripts is replaced by what that runs. */
+export async function commandReader(tree: TreeView): Promise<(step: Step) => string> {
+  const entry = await tree.entry("package.json");
+  let scripts = new Map<string, string>();
+  try {
+    const text = entry ? (await tree.content(entry.oid)).toString().replace(/^\ufeff/, "") : "";
+    scripts = new Map(Object.entries(manifestSchema.parse(JSON.parse(text)).scripts));
+  } catch {
+    // It has no scripts.
+  }
+  const expand = (command: string, depth: number): string =>
+    command.replace(
+      /\b(?:npm|pnpm|yarn|bun(?= run))(?: -\S+)*(?: run)?(?: -\S+)* ([\w:.-]+)/g,
+      (call, name: string) =>
+        depth < 4 && scripts.has(name)
+          ? expand(
+              [`pre${name}`, name, `post${name}`].flatMap((each) => scripts.get(each) ?? []).join(" && "),
+              depth + 1,
+            )
+          : call,
+    );
+  return ({ argv }) => expand(argv.join(" "), 0);
+}
+
+/** It runs no test, and builds nothing that a later step needs. */
+export function onlyLints(command: string): boolean {
+  return command.split(/&&|;/).every((part) => LINTER.test(part) && !RUNNER.test(part));
+}
+
+/** Whether a failure may have kept it from doing the rest of its work, as in `lint && test`. */
+export function mayHaveStopped(command: string, ranTests: boolean): boolean {
+  const parts = command.split(/&&|;|\n/);
+  const reachedItsEnd =
+    parts.length === 1 || (ranTests && parts.findIndex((part) => RUNNER.test(part)) === parts.length - 1);
+  // What a script or a Makefile goes on to do cannot be seen.
+  const last = parts.at(-1) ?? "";
+  const isKnown = RUNNER.test(last)
+    ? ranTests
+    : LINTER.test(last) || /\btsc\b/.test(last) || (ranTests && /\b(?:mvnw?|gradlew?)\b/.test(last));
+  return !reachedItsEnd || !isKnown || STOPS_AT_FAILURE.test(last);
+}
+
+export function mayRunOutsideNode(command: string): boolean {
+  return /\b(?:bun|deno|playwright|cypress|karma|browser|electron|wrangler)\b/.test(command);
+}
