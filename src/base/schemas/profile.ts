@@ -3,6 +3,7 @@ import * as z from "zod";
 import { innerPathSchema } from "./inner-path.ts";
 
 const MAX_STEPS = 25;
+const MAX_SERVICES = 10;
 const WEEK_SECONDS = 7 * 24 * 60 * 60;
 
 const seconds = z.int().min(1).max(WEEK_SECONDS);
@@ -17,6 +18,12 @@ const stepSchema = z.strictObject({
   timeout_seconds: seconds.optional(),
 });
 
+const serviceSchema = z.strictObject({
+  name: stepSchema.shape.name,
+  argv: stepSchema.shape.argv,
+  port: z.int().min(1024).max(65_535),
+});
+
 const paths = z.array(innerPathSchema).default([]);
 
 export const profileSchema = z.strictObject({
@@ -25,6 +32,12 @@ export const profileSchema = z.strictObject({
     .max(MAX_STEPS)
     .default([])
     .describe("Installs dependencies; reaches the package registries"),
+  services: z
+    .array(serviceSchema)
+    .max(MAX_SERVICES)
+    .refine((all) => new Set(all.map(({ port }) => port)).size === all.length, "Two services have one port")
+    .optional()
+    .describe("Databases for the checks, awaited on their port"),
   validation: z
     .array(stepSchema)
     .min(1, "A profile needs at least one validation step, or its PASS would mean nothing")
@@ -45,10 +58,11 @@ export const profileSchema = z.strictObject({
   cache: z
     .strictObject({ outputs: paths, key_files: paths })
     .optional()
-    .describe("Reuse preparation's outputs (node_modules) while key_files and what it reads are unchanged"),
+    .describe("Reuse outputs (node_modules). A cached step sees only key_files and manifests"),
 });
 
 export type Profile = z.output<typeof profileSchema>;
+export type Service = z.output<typeof serviceSchema>;
 export type Step = z.output<typeof stepSchema>;
 
 /** Equal for profiles that do the same, whatever the order of their keys and whether defaults are spelt out. */

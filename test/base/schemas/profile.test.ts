@@ -3,6 +3,7 @@ import { z } from "zod";
 import { profileDigest, profileSchema } from "../../../src/base/schemas/profile.ts";
 
 const step = { name: "test", argv: ["npm", "test"] };
+const service = { name: "redis", argv: ["redis-server"], port: 6379 };
 const digest = (profile) => profileDigest(profileSchema.parse(profile));
 
 test.each([
@@ -13,6 +14,8 @@ test.each([
   [{ validation: [{ ...step, shell: true }] }, /shell/],
   [{ validation: [step], total_timeout_seconds: 2 ** 31 }, /total_timeout_seconds/],
   [{ validation: [step], cache: { outputs: ["../x"], key_files: ["a"] } }, /below the repository/],
+  [{ validation: [step], services: [service, service] }, /one port/],
+  [{ validation: [step], services: [{ ...service, port: 80 }] }, /port/],
 ])("%j is refused", (profile, message) => {
   expect(z.prettifyError(profileSchema.safeParse(profile).error!)).toMatch(message);
 });
@@ -25,6 +28,12 @@ test("the digest follows what a profile does, not how it is spelt", () => {
   };
   expect(digest(spelt)).toBe(digest({ validation: [step] }));
   expect(digest({ validation: [{ ...step, argv: ["true"] }] })).not.toBe(digest(spelt));
+});
+
+test("a released profile keeps its digest, and services count in it", () => {
+  const released = "45d71b2c8050bd7d22fcda4378451467812e2042b02fb1e57dcec7ea4de95645";
+  expect(digest({ validation: [step] })).toBe(released);
+  expect(digest({ validation: [step], services: [service] })).not.toBe(released);
 });
 
 test("the schema has nothing that hosts reject", () => {
