@@ -44,7 +44,12 @@ test("a large proposal's diff, files and log are each reachable whole, in bounde
   });
   expect(warning).toContain("FAIL");
   expect([changed_paths_omitted > 0, changed_paths.length + changed_paths_omitted]).toEqual([true, 600]);
-  await gate.commit(id);
+  await gate.call("commit_controlled_patch", {
+    patch_task_id: id,
+    message: "Change",
+    confirmation: "COMMIT",
+    despite_failure: true,
+  });
   expect(diff.join("")).toBe(gate.repo.raw("diff", "HEAD~", "HEAD").toString());
 });
 
@@ -62,7 +67,8 @@ test("list_tasks is newest first, filters, pages and shows lineage", async () =>
     { task_id: child, parent_task_id: parent },
     { task_id: parent, child_task_ids: [child] },
   ]);
-  expect(await ids({ workspace_id: "app", state: "proposed" })).toEqual([child, parent]);
+  expect(await ids({ workspace_id: "app", state: "proposed" })).toEqual([child]);
+  expect(await ids({ state: "superseded" })).toEqual([parent]);
   expect(await ids({ state: "failed" })).toEqual([]);
   expect(await ids({ query: "guide" })).toEqual([child, parent]);
   expect(await ids({ query: "%" })).toEqual([]);

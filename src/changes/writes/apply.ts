@@ -24,6 +24,7 @@ import type { Workspace } from "../../workspaces/workspace.ts";
 import { planApply } from "./apply-plan.ts";
 import {
   approvalContent,
+  changedOnDisk,
   readStableStatus,
   requireApprovalOfSteps,
   requireCleanCheckout,
@@ -116,8 +117,7 @@ async function writeCandidate(
   const scan = snapshot
     ? readStableStatus(repository)
     : requireCleanCheckout(
-        { db, workspace },
-        repository,
+        { db, workspace, store },
         proposal,
         pathsOf([...files, ...(replaced?.files ?? [])]),
       );
@@ -127,11 +127,15 @@ async function writeCandidate(
   await scan;
 
   const survey = await surveying;
+  const canTakeIn = (await changedOnDisk({ workspace, store }, proposal, survey.dirty)).size > 0;
   refusePaths(
     "WORKTREE_DIRTY",
     survey.dirty,
     `These files differ from the ${snapshot ? "snapshot" : "base"}, or something is in their way`,
-    ["Commit, stash or move them, then try again. Nothing was overwritten.", takeInStep(task_id)],
+    [
+      "Commit, stash or move them, then try again. Nothing was overwritten.",
+      ...(canTakeIn ? [takeInStep(task_id)] : []),
+    ],
   );
   requireUnprotected(workspace, pathsOf(files));
   if (workspace.require_pass) await refreshImage(context.stateDir, workspace);

@@ -1,11 +1,13 @@
 import { operationStep, type OperationStep } from "../../base/next-step.ts";
 import type { Database } from "../../base/db/database.ts";
-import { filesOnHead, writtenFiles, type Proposal } from "../../base/db/proposals.ts";
+import { filesOnHead, startOf, writtenFiles, type Proposal } from "../../base/db/proposals.ts";
+import { changedBetween } from "../../base/git/diff.ts";
+import { treeish } from "../../base/git/private-store.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { readStatus, type Status } from "../../base/git/status.ts";
 import { patchError } from "../../patch/problems.ts";
 import { baseMoved, refusePaths, requireNoOperation } from "../proposals/gates.ts";
-import type { Site } from "../proposals/snapshot.ts";
+import { readCheckout, type Site } from "../proposals/snapshot.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { pathsOf } from "./targets.ts";
 import { requireApproval, type ApprovalRequest } from "../approvals/requests.ts";
@@ -37,29 +39,40 @@ export const UNSTAGE = "Commit them, or unstage them with `git restore --staged`
 
 /** For a proposal without a snapshot. The content of `targets` on disk is the caller's to check. */
 export async function requireCleanCheckout(
-  { db, workspace }: Pick<Site, "db" | "workspace">,
-  repository: Repository,
+  site: Omit<Site, "objects">,
   proposal: Proposal,
   targets: readonly string[],
 ): Promise<void> {
-  const status = await readStableStatus(repository);
-  const [own, modified, rules] = [new Set(targets), new Set(status.modified), rulesOf(workspace)];
+  const { db, workspace, store } = site;
+  const status = await readStableStatus(store.repository);
+  const [own, rules] = [new Set(targets), rulesOf(workspace)];
   const mayStay = workspace.allow_unrelated_changes;
-  // A snapshot takes files as they are on disk, and no protected one.
-  const alternatives = (paths: string[]): (OperationStep | string)[] => [
-    ...(mayStay ? [] : ['The owner can set "allow_unrelated_changes" to let other edits stay.']),
-    ...(paths.some((path) => !rules.isProtected(path)) ? [takeInStep(proposal.task_id)] : []),
-  ];
   const staged = stagedByOwner(db, proposal, status).filter((path) => !mayStay || own.has(path));
-  refusePaths("INDEX_DIRTY", staged, "Changes are staged", [
-    UNSTAGE,
-    ...alternatives(staged.filter((path) => !modified.has(path))),
-  ]);
-  const edited = status.modified.filter((path) => !mayStay && !own.has(path));
+  const modified = status.modified.filter((path) => !mayStay && !own.has(path));
+  const changed = await changedOnDisk(site, proposal, staged.length > 0 ? staged : modified);
+  const alternatives = [
+    ...(mayStay ? [] : ['The owner can set "allow_unrelated_changes" to let other edits stay.']),
+    ...(changed.size > 0 ? [takeInStep(proposal.task_id)] : []),
+  ];
+  refusePaths("INDEX_DIRTY", staged, "Changes are staged", [UNSTAGE, ...alternatives]);
+  // Git calls a file modified once its size has changed, even if only by line endings or lines that a filter removes.
+  const edited = modified.filter((path) => changed.has(path) || rules.isProtected(path));
   refusePaths("WORKTREE_DIRTY", edited, "Tracked files have uncommitted changes", [
     "Commit or stash them, then try again.",
-    ...alternatives(edited),
+    ...alternatives,
   ]);
+}
+
+/** The paths at which a new snapshot would differ from the proposal's start. Only then does taking edits in help. */
+export async function changedOnDisk(
+  { workspace, store }: Pick<Site, "workspace" | "store">,
+  proposal: Proposal,
+  paths: readonly string[],
+): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+  const { tree } = await readCheckout(workspace, store, { only: [], also: paths });
+  const changed = new Set(await changedBetween(store, treeish(store.repository, startOf(proposal)), tree));
+  return new Set(paths.filter((path) => changed.has(path)));
 }
 
 /** The owner may have protected a path since the proposal was judged, or it was judged under another configuration. */

@@ -140,7 +140,7 @@ const BY_HAND = "The applied files stay. Commit them by hand with `git add` and 
 async function differFromFiles(site: Omit<Site, "objects">, proposal: Proposal): Promise<string[]> {
   const { repository } = site.store;
   const files = writtenFiles(proposal);
-  await requireCleanCheckout(site, repository, proposal, pathsOf(files));
+  await requireCleanCheckout(site, proposal, pathsOf(files));
   const disk = readProposalTargets(repository, files);
   const edited = await editedSinceApply(site.db, repository, proposal, disk);
   return [...new Set([...edited, ...(await changedModes(repository, files, disk))])];

@@ -189,3 +189,18 @@ test("an applied revision's edits follow a file that the owner has moved", async
   await gate.revert(task_id);
   expect(repo.read("moved")).toBe(start);
 });
+
+test("taking edits in is offered only where it helps, and a file that only looks modified stops nothing", async () => {
+  const files = { f: lines(), g: lines(), ".gitignore": "local\n", ".gitattributes": "g filter=strip\n" };
+  const { repo, gate } = await openWork({}, files, { config: { "filter.strip.clean": "sed /^output/d" } });
+  repo.write({ local: "mine\n", g: `${lines()}output\n` });
+  expect(await gate.refusedApply(await gate.propose({ local: "model\n" }))).not.toHaveProperty("next");
+
+  const id = await gate.propose({ f: "model\n" });
+  repo.write({ f: "only staged\n" });
+  repo.git("add", "f");
+  repo.write({ f: lines() });
+  expect(await gate.refusedApply(id)).not.toHaveProperty("next");
+  repo.git("restore", "--staged", "f");
+  await gate.apply(id);
+});
