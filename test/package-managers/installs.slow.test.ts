@@ -1,0 +1,189 @@
+// Real package managers install from stand-in registries, which only the owner's proxy can reach.
+import { execFile, execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
+import { chmodSync, readFileSync } from "node:fs";
+import { userInfo } from "node:os";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { describe, expect, test } from "vitest";
+import { ownersProxy } from "../sandbox/network/registry.ts";
+import { PROGRAM } from "../support/gate.ts";
+import { lacks } from "../support/programs.ts";
+import { createRepo, scratch, writeFiles } from "../support/repo.ts";
+
+const NOBODY = 65_534;
+const installed = (path) => join(import.meta.dirname, "node_modules", path);
+const step = (...argv) => ({ name: argv[0], argv });
+
+function archive(files, format = "tar") {
+  const folder = scratch();
+  writeFiles(join(folder, "in"), files);
+  const tops = [...new Set(Object.keys(files).map((path) => path.split("/")[0]))];
+  const [program, ...args] = format === "tar" ? ["tar", "-czf"] : ["python3", "-m", "zipfile", "-c"];
+  execFileSync(program, [...args, "../out", ...tops], { cwd: join(folder, "in") });
+  return readFileSync(join(folder, "out"));
+}
+
+/** The report of `patchgate validate` on HEAD, with nothing configured but the profile. */
+async function validate({ files, home: settings = {}, served, profile, tools = {}, env = {} }: any, uid?) {
+  const owner = await ownersProxy(served);
+  const repo = createRepo(files);
+  const [home, bin] = [join(repo.outside, "home"), join(repo.outside, "tools/bin")];
+  writeFiles(bin, { ".keep": "", ...tools });
+  const config = JSON.stringify({ workspaces: [{ root: repo.root, validation: profile }] });
+  writeFiles(home, { ...settings, ".config/patchgate/config.json": config });
+  chmodSync(repo.outside, 0o755);
+  if (uid) execFileSync("chown", ["-Rh", `${uid}:${uid}`, repo.outside]);
+  const variables = { HOME: home, PATH: `${bin}:${process.env.PATH}`, HTTP_PROXY: owner.url, ...env };
+  const options = { cwd: repo.root, env: variables, uid, gid: uid };
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    [PROGRAM, "validate", "--json"],
+    options,
+  ).catch((error) => error);
+  expect(JSON.parse(stdout), stdout).toMatchObject({ status: "PASS", sandboxed: true });
+  return owner.requests;
+}
+
+function npmRegistry() {
+  const manifest = { name: "double", version: "1.0.0" };
+  const tarball = archive({
+    "package/package.json": JSON.stringify(manifest),
+    "package/index.js": "module.exports = (n) => 2 * n;\n",
+  });
+  const dist = { tarball: "http://npm.test/double/-/double-1.0.0.tgz", shasum: hash("sha1", tarball) };
+  const about = {
+    name: "double",
+    "dist-tags": { latest: "1.0.0" },
+    versions: { "1.0.0": { ...manifest, dist } },
+  };
+  return {
+    "npm.test/double": JSON.stringify({ ...about, time: { "1.0.0": "2020-01-01T00:00:00Z" } }),
+    "npm.test/double/-/double-1.0.0.tgz": tarball,
+  };
+}
+
+const NPMRC = { ".npmrc": "registry=http://npm.test/\naudit=false\n" };
+const MANAGERS = {
+  npm: { argv: ["npm", "install"], home: NPMRC },
+  pnpm: {
+    argv: ["pnpm", "install"],
+    home: NPMRC,
+    program: join(PROGRAM, "../../node_modules/pnpm/bin/pnpm.cjs"),
+  },
+  "Yarn 1": {
+    argv: ["yarn", "install"],
+    home: { ".yarnrc": 'registry "http://npm.test/"\ndisable-self-update-check true\n' },
+    program: installed("yarn/bin/yarn.js"),
+  },
+  "Yarn 4": {
+    argv: ["yarn", "install", "--no-immutable"],
+    home: {
+      ".yarnrc.yml":
+        "npmRegistryServer: http://npm.test\nunsafeHttpWhitelist: [npm.test]\nnodeLinker: node-modules\n",
+    },
+    program: installed("@yarnpkg/cli-dist/bin/yarn.js"),
+  },
+  Bun: {
+    argv: ["bun", "install"],
+    home: { ".bunfig.toml": '[install]\nregistry = "http://npm.test/"\n' },
+    program: installed("@oven/bun-linux-x64/bin/bun"),
+  },
+};
+
+describe.each([
+  ["the present user", undefined],
+  ["an ordinary user", NOBODY],
+])("as %s", (_, uid) => {
+  test.skipIf(uid && process.getuid?.() !== 0 && !process.env.CI).each(Object.keys(MANAGERS))(
+    "%s",
+    async (name) => {
+      const { argv, home, program } = MANAGERS[name];
+      const requests = await validate(
+        {
+          files: { "package.json": '{"name": "app", "dependencies": {"double": "1.0.0"}}' },
+          home,
+          served: npmRegistry(),
+          tools: program && { [argv[0]]: { symlink: program } },
+          profile: {
+            preparation: [step(...argv)],
+            validation: [step("node", "-e", 'assert.equal(require("double")(2), 4)')],
+          },
+        },
+        uid,
+      );
+      expect(requests).toContain("npm.test/double/-/double-1.0.0.tgz");
+    },
+  );
+});
+
+test.skipIf(lacks("python3", "-m", "ensurepip", "--version"))("pip", async () => {
+  const wheel = "double-1.0-py3-none-any.whl";
+  const requests = await validate({
+    files: { "requirements.txt": "double\n" },
+    home: { ".config/pip/pip.conf": "[global]\nindex-url = http://pypi.test/\ntrusted-host = pypi.test\n" },
+    served: {
+      "pypi.test/double/": `<a href="/${wheel}">${wheel}</a>`,
+      [`pypi.test/${wheel}`]: archive(
+        {
+          "double.py": "",
+          "double-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: double\nVersion: 1.0\n",
+          "double-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+          "double-1.0.dist-info/RECORD": "",
+        },
+        "zip",
+      ),
+    },
+    env: { PATH: `${dirname(process.execPath)}:/usr/bin:/bin` },
+    profile: {
+      preparation: [
+        step("python3", "-m", "venv", ".venv"),
+        step(".venv/bin/pip", "install", "-r", "requirements.txt"),
+      ],
+      validation: [step(".venv/bin/python", "-c", "import double")],
+    },
+  });
+  expect(requests).toContain(`pypi.test/${wheel}`);
+});
+
+test.skipIf(lacks("mvn", "--version"))("Maven, whose JVM ignores the proxy's variables", async () => {
+  const pom = (rest) =>
+    `<project><modelVersion>4.0.0</modelVersion><packaging>pom</packaging>${rest}</project>`;
+  const parent = "<groupId>g</groupId><artifactId>parent</artifactId><version>1</version>";
+  const mirror = "<mirror><id>m</id><mirrorOf>*</mirrorOf><url>http://maven.test</url></mirror>";
+  const requests = await validate({
+    files: { "pom.xml": pom(`<parent>${parent}<relativePath/></parent><artifactId>app</artifactId>`) },
+    home: { ".m2/settings.xml": `<settings><mirrors>${mirror}</mirrors></settings>` },
+    served: { "maven.test/g/parent/1/parent-1.pom": pom(parent) },
+    profile: {
+      preparation: [step("mvn", "-B", "validate")],
+      validation: [step("mvn", "-B", "--offline", "validate")],
+    },
+  });
+  expect(requests).toContain("maven.test/g/parent/1/parent-1.pom");
+});
+
+test.skipIf(lacks("cargo", "--version"))("cargo, with a target folder that the owner has moved", async () => {
+  const manifest = (name) => `[package]\nname = "${name}"\nversion = "1.0.0"\n`;
+  const crate = archive({ "double-1.0.0/Cargo.toml": manifest("double"), "double-1.0.0/src/lib.rs": "" });
+  const entry = { name: "double", vers: "1.0.0", deps: [], cksum: hash("sha256", crate), features: {} };
+  const { homedir } = userInfo();
+  const requests = await validate({
+    files: {
+      "Cargo.toml": `${manifest("app")}[dependencies]\ndouble = "1"\n`,
+      "src/lib.rs": "extern crate double;\n",
+    },
+    home: {
+      ".cargo/config.toml":
+        '[build]\ntarget-dir = "/usr/target"\n[source.crates-io]\nreplace-with = "m"\n[source.m]\nregistry = "sparse+http://crates.test/"\n',
+    },
+    served: {
+      "crates.test/config.json": '{"dl": "http://crates.test/dl"}',
+      "crates.test/do/ub/double": JSON.stringify(entry),
+      "crates.test/dl/double/1.0.0/download": crate,
+    },
+    env: { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir, ".rustup") },
+    profile: { preparation: [step("cargo", "fetch")], validation: [step("cargo", "check", "--offline")] },
+  });
+  expect(requests).toContain("crates.test/dl/double/1.0.0/download");
+});
