@@ -17,6 +17,7 @@ const EXTENDED = [
   "e2e/{day,paging,round-trip}",
   "mcp/{approval-queue,elicitation,stdio}",
   "operations/**/*",
+  "package-managers/*",
   "patch/*",
   "runs/spare",
   "sandbox/container/*",

@@ -1,18 +1,19 @@
 // Prints the table of docs/internals/performance.md. Usage: npm run bench -- [row...] [--rounds N]
 import { apply } from "./rows/apply.ts";
-import { command, editAndTest } from "./rows/commands.ts";
+import { command, editAndTest, smallCommand } from "./rows/commands.ts";
 import { memory, scale, start } from "./rows/server.ts";
 import { validate, validateNpm } from "./rows/validate.ts";
 import { readArguments } from "./support/arguments.ts";
 
 const ROWS: Record<string, (rounds?: number) => Promise<void>> = {
   "apply-1": (rounds) => apply(1, 1.3, rounds),
-  "apply-500": (rounds) => apply(500, 2.5, rounds),
+  "apply-500": (rounds) => apply(500, 3, rounds),
   validate: (rounds) => validate("a trivial step", rounds),
   "validate-dirty": (rounds) => validate("a step that dirties a file", rounds),
   "validate-npm": validateNpm,
   "edit-and-test": editAndTest,
   command,
+  "command-small": smallCommand,
   scale,
   start,
   memory,

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterRest, compare, timed, type Sample } from "../support/measure.ts";
+import { compare, median, printRow, timed, type Sample } from "../support/measure.ts";
 import { commitFolder, LARGE, repository } from "../support/repository.ts";
 import { connect, createSite, git, scratch, type Server } from "../support/site.ts";
 
@@ -15,10 +15,20 @@ async function run(server: Server, round: number, args: object): Promise<void> {
 
 export async function command(rounds = 21): Promise<void> {
   const root = await repository(LARGE);
-  const server = await connect(createSite(root, { free_commands: true }));
+  const server = await connect(createSite(root, {}));
   const ours: Sample = (round) => timed(() => run(server, round, { argv: ["true"] }));
   const status: Sample = () => timed(() => git(root, ["status"]));
-  await compare("A trivial command, 50,000 files", rounds, afterRest(ours), afterRest(status), { atMost: 3 });
+  await compare("A trivial command, 50,000 files", rounds, ours, status, { atMost: 3 });
+  await server.end();
+}
+
+export async function smallCommand(rounds = 101): Promise<void> {
+  const server = await connect(createSite(await repository(100), {}));
+  const times: number[] = [];
+  for (let round = 0; round <= rounds; round++)
+    times.push(await timed(() => run(server, round, { argv: ["true"] })));
+  const ms = median(times.slice(1));
+  printRow(["A trivial command, 100 files", `${ms.toFixed(0)} ms`, "", "", "at most 60 ms"], ms <= 60);
   await server.end();
 }
 
@@ -43,7 +53,7 @@ export async function editAndTest(rounds = 21): Promise<void> {
     preparation: [{ name: "install", argv: ["npm", "ci", ...INSTALL_FLAGS] }],
     validation: [{ name: "test", argv: ["node", FASTIFY.test] }],
   };
-  const server = await connect(createSite(root, { free_commands: true, validation }));
+  const server = await connect(createSite(root, { validation }));
   const [base_head, file] = [git(root, ["rev-parse", "HEAD"]), join(root, FASTIFY.source)];
   const old_text = "'use strict'\n";
   const newText = (round: number): string => `${old_text}// ${round}\n`;
@@ -65,12 +75,6 @@ export async function editAndTest(rounds = 21): Promise<void> {
     git(root, ["restore", FASTIFY.source]);
     return ms;
   };
-  await compare(
-    "An edit and one test file of Fastify, in two calls",
-    rounds,
-    afterRest(ours),
-    afterRest(byHand),
-    { atMost: 1.5 },
-  );
+  await compare("An edit and one test file of Fastify, in two calls", rounds, ours, byHand, { atMost: 1.3 });
   await server.end();
 }

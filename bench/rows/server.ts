@@ -72,7 +72,7 @@ export async function start(rounds = 21): Promise<void> {
 /** The resident memory of a process and its children. They all map the same Node, which counts once. */
 function megabytesOf(pid: number): number {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-  assert.ok(children.length > 0, "The server has no spare runner.");
+  assert.ok(children.length > 0, "The server has no resident runner.");
   const statuses = [pid, ...children].map((each) => readFileSync(`/proc/${each}/status`, "utf8"));
   const kilobytes = (field: string): number[] =>
     statuses.map((status) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]));
@@ -82,10 +82,10 @@ function megabytesOf(pid: number): number {
 
 const IDLE_MS = 5000;
 
-/** A round is five calls. Each reading follows a command, so that the server has its spare runner. */
+/** A round is five calls. Each reading follows a command, so that the server has its resident runner. */
 export async function memory(rounds = 100): Promise<void> {
   const root = await repository(SMALL);
-  const server = await connect(createSite(root, { free_commands: true }));
+  const server = await connect(createSite(root, {}));
   const submit = submitter(server, root);
   const megabytes: number[] = [];
   for (let round = 1; round <= rounds * 4; round++) {
@@ -103,7 +103,7 @@ export async function memory(rounds = 100): Promise<void> {
   const [, half = 0, , last = 0] = megabytes;
   const work = `Idle memory of the server and its runners, every ${rounds * 5} calls`;
   printRow(
-    [work, `${megabytes.join(", ")} MB`, "", "", "under 150 MB, and flat"],
-    last < 150 && last <= half * 1.1,
+    [work, `${megabytes.join(", ")} MB`, "", "", "under 200 MB, and flat"],
+    last < 200 && last <= half * 1.1,
   );
 }

@@ -1,3 +1,4 @@
+import { nameSome } from "../base/page.ts";
 import { seconds } from "../base/text.ts";
 import type { CommandFacts } from "../operations/view/command.ts";
 import { printFailures } from "./present.ts";
@@ -9,6 +10,8 @@ export function printCommandEnd(facts: CommandFacts): void {
   printFailures(facts, note);
   for (const text of notes) note(["yellow", `warning: ${text}`]);
   for (const { path, rule } of left_out) note(["yellow", `left out: ${path} (${rule})`]);
+  if (facts.changed) note(["yellow", `changed, and in no proposal: ${nameSome(facts.changed)}`]);
+  if (facts.images) note(["dim", `images: ${nameSome(facts.images)}`]);
   if (duration_ms === undefined) return;
   if (failed_preparation !== undefined)
     note(["red", `The preparation step ${failed_preparation} did not pass, so the program was not started.`]);

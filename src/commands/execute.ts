@@ -1,70 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { debug } from "../base/debug.ts";
-import { required } from "../base/errors.ts";
+import { PatchgateError, required } from "../base/errors.ts";
 import { logSince } from "../base/log-position.ts";
+import { changes } from "../base/db/changes.ts";
 import type { CommandSpec, JobData } from "../base/db/command-spec.ts";
-import { chooseEnvironment } from "../sandbox/choose.ts";
-import type { Environment, Instance } from "../sandbox/environment.ts";
+import type { Database } from "../base/db/database.ts";
+import { findProposal } from "../base/db/proposals.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import type { ProcessId } from "../base/process/identity.ts";
 import { type Log, openLog, readLog } from "../base/process/log.ts";
-import type { HostedRun } from "../runs/host.ts";
+import type { Step } from "../base/schemas/profile.ts";
+import { type Outcome, type Report, fitSteps } from "../base/schemas/report.ts";
 import { redact, secretValues } from "../base/secrets/scan.ts";
+import type { HostedRun } from "../runs/host.ts";
+import { chooseEnvironment } from "../sandbox/choose.ts";
+import { holdImageAnew } from "../sandbox/container/image.ts";
+import type { Environment, Instance, Program } from "../sandbox/environment.ts";
+import { environmentFacts } from "../sandbox/identity.ts";
 import { brokeDown, noSandbox } from "../validation/explain.ts";
 import { FailureReader } from "../validation/failures/reader.ts";
 import { preparationSpec } from "../validation/preparation.ts";
-import type { Step } from "../base/schemas/profile.ts";
-import { type Outcome, type Report, fitSteps } from "../base/schemas/report.ts";
-import { type StepContext, type TimeLimit, runStep } from "../validation/run-step.ts";
+import { type TimeLimit, runStep } from "../validation/run-step.ts";
 import { timeLimit } from "../validation/sequence.ts";
-import { collectWorktrees } from "../worktree/pool/collect.ts";
-import { type WarmWorktree, acquireWarmWorktree } from "../worktree/warm/acquire.ts";
-
-interface Executed {
-  report: Report;
-  /** The files as the program left them, if they are to become a proposal. */
-  tree?: string;
-}
+import type { WarmWorktree } from "../worktree/warm/warm-worktree.ts";
+import { type Aftermath, lookAtAftermath } from "./aftermath.ts";
+import { feed } from "./input.ts";
+import { closeInstance, guestsElsewhere, instanceAt, sandboxFor } from "./live/residence.ts";
+import type { Guest, Place } from "./live/sandbox.ts";
+import { notesOnOutcome, notesOnCheckout } from "./notes.ts";
 
 /** What the steps of one command share. `report` is filled in as they go, so an error loses none of it. */
 interface Execution {
   run: HostedRun;
   store: PrivateStore;
   spec: CommandSpec;
-  environment: Environment;
-  worktree: WarmWorktree;
   log: Log;
   report: Pick<Report, "steps" | "sandboxed" | "failures" | "failures_omitted">;
+  /** Records what a caller may want to know before the end. */
+  save: (facts: JobData) => void;
 }
 
-/**
- * Prepares a warm worktree if it needs that, and runs the program in it. Whatever goes wrong is an INCOMPLETE report.
- * If preparation ran, `onPreparation` is told which step failed, or where in the log the program's output will start.
- */
+type Ending = Outcome & { aftermath?: Aftermath };
+
+/** The coarsest tick of a file's time on the usual systems. */
+const FILE_CLOCK_MS = 25;
+
+/** Runs the program in its change's live sandbox, prepared if it needs that. Whatever goes wrong is an INCOMPLETE report. */
 export async function executeCommand(
   run: HostedRun,
   store: PrivateStore,
   spec: CommandSpec,
-  onPreparation: (facts: Pick<JobData, "output_from" | "failed_preparation">) => void,
-): Promise<Executed> {
+  save: Execution["save"],
+): Promise<{ report: Report; aftermath: Aftermath }> {
   const started = performance.now();
   const report: Execution["report"] = { steps: [], sandboxed: false };
-  const { tree, detail, ...outcome } = await inWarmWorktree(
-    { run, store, spec, report },
-    async (execution) => {
-      await using instance = await open(execution);
-      const prepared = await prepare(execution, instance);
-      if (prepared.status !== "PASS") {
-        onPreparation({ failed_preparation: report.steps.at(-1)?.name });
-        return prepared;
-      }
-      if (report.steps.length > 0)
-        onPreparation({ output_from: logSince(readLog(run.logFile), Infinity).end });
-      return await runProgram(execution, instance);
-    },
-  ).catch((error: unknown): Ending => brokeDown("infrastructure_failed", error, run.signal));
+  const environment = await chooseEnvironment(run.workspace, run.workspace.root);
+  const {
+    aftermath = {},
+    detail,
+    ...outcome
+  }: Ending = "reason" in environment
+    ? noSandbox(environment)
+    : await withLog({ run, store, spec, report, save }, environment);
   return {
-    tree,
+    aftermath,
     report: {
       ...outcome,
       detail: detail && (await redact(detail)),
@@ -76,110 +76,179 @@ export async function executeCommand(
   };
 }
 
-type Ending = Outcome & Pick<Executed, "tree">;
-
-/** The worktree is given back before this ends, so the caller's next command finds it free and warm. */
-async function inWarmWorktree(
-  means: Pick<Execution, "run" | "store" | "spec" | "report">,
-  work: (execution: Execution) => Promise<Ending>,
-): Promise<Ending> {
-  const { run, store, spec, report } = means;
-  const { workspace, context, signal } = run;
-  const environment = await chooseEnvironment(workspace, workspace.root);
-  if ("reason" in environment) return noSandbox(environment);
+async function withLog(means: Omit<Execution, "log">, environment: Environment): Promise<Ending> {
+  const { run, report } = means;
   report.sandboxed = environment.kind !== "unconfined";
   const log = openLog(run.logFile, secretValues(environment.variables));
-  const { profile } = spec;
-  const worktree = await acquireWarmWorktree({
+  try {
+    return await inLiveSandbox({ ...means, log }, environment);
+  } catch (error) {
+    if (error instanceof PatchgateError && error.code === "INVALID_STATE_TRANSITION") throw error;
+    return brokeDown("infrastructure_failed", error, run.signal);
+  } finally {
+    await log.close();
+  }
+}
+
+async function inLiveSandbox(execution: Execution, environment: Environment): Promise<Ending> {
+  const { run, store, spec, report } = execution;
+  const { workspace, context, signal } = run;
+  const { db, stateDir, config } = context;
+  const { change } = spec;
+  const guest: Guest = { taskId: run.taskId, proposes: spec.propose };
+  const sandbox = sandboxFor(db, change, [workspace, config.file]);
+  const image = holdImageAnew(stateDir, workspace);
+  const entry = {
     store,
     commit: spec.commit,
     settings: workspace.worktrees,
     signal,
     fresh: spec.fresh,
-    preparation: (rules) =>
-      profile ? preparationSpec(context.stateDir, workspace, profile, rules) : undefined,
-  });
+    change,
+    hasLanded: (id: string) => hasLanded(db, id),
+    preparation: (rules: WarmWorktree["rules"]) =>
+      spec.profile ? preparationSpec(stateDir, workspace, spec.profile, rules) : undefined,
+    open: (worktree: WarmWorktree) => image.then(() => open(execution, environment, worktree)),
+  };
   try {
-    // The worktrees that `fresh` has given up go now, so that their containers go too.
-    if (spec.fresh) await collectWorktrees(store.home, { idle: false });
-    return await work({ ...means, environment, worktree, log });
+    const { place, prepared } = await sandbox.enter(guest, entry, async (entered) => ({
+      place: entered,
+      prepared: await prepare(execution, entered),
+    }));
+    if (prepared.status !== "PASS") return prepared;
+    const checkoutNotes = notesOnCheckout(run, store, spec, place.worktree.rules);
+    guest.startedAt = Date.now();
+    const outcome = await runProgram(execution, place);
+    const aftermath = await sandbox.leave(guest, async (left, isLast) => {
+      const isBroken = outcome.status === "INCOMPLETE" && !STOPPED.includes(outcome.reason);
+      const found = isBroken ? undefined : await lookAtAftermath({ ...execution, ...left, guest }, isLast);
+      // What a sandbox shows is fixed when it opens, and the owner may be about to install the missing program.
+      const lacksProgram = report.steps.at(-1)?.exit_code === 127;
+      if (isLast && (isBroken || lacksProgram)) await closeInstance(left.worktree.path);
+      return found;
+    });
+    const notes = [
+      ...notesOnOutcome(report, guestsElsewhere(sandbox)),
+      ...(aftermath?.notes ?? []),
+      ...(await checkoutNotes),
+    ];
+    return { ...outcome, aftermath: { ...aftermath, notes } };
+  } catch (error) {
+    await sandbox.leave(guest, async ({ worktree }, isLast) => isLast && closeInstance(worktree.path));
+    throw error;
   } finally {
-    await log.close();
-    // The outcome stands, and `patchgate gc` removes what stays.
-    await worktree.release().catch((error: unknown) => debug("The warm worktree was not released", error));
+    await sandbox.leave(guest).catch((error: unknown) => debug("The sandbox was not left", error));
   }
 }
 
-async function prepare(execution: Execution, programs: Instance): Promise<Outcome> {
-  const { profile, prepare: isWanted } = execution.spec;
+function hasLanded(db: Database, change: string): boolean {
+  const committed = findProposal(db, changes.first(db, { id: change })?.current_id ?? "")?.committed;
+  return Boolean(committed) && committed?.route !== "branch";
+}
+
+/** The sandbox is sound after these, and the program may have left files. */
+const STOPPED: Report["reason"][] = ["aborted", "timeout", "signal", "download_failed"];
+
+function open(
+  { run, store }: Execution,
+  environment: Environment,
+  worktree: WarmWorktree,
+): Promise<Instance> {
+  const { workspace, context, signal } = run;
+  const { stateDir, config } = context;
+  const { files } = worktree;
+  const identity = JSON.stringify([
+    environmentFacts(workspace, stateDir),
+    environment.variables,
+    config.file,
+  ]);
+  return instanceAt(worktree.path, identity, () =>
+    environment.open({
+      worktree: files,
+      repository: store.repository,
+      stateDir,
+      hiddenPaths: [config.file],
+      isLive: true,
+      copy: { worktree: files, settings: workspace.worktrees, signal },
+    }),
+  );
+}
+
+async function prepare(execution: Execution, place: Place): Promise<Outcome> {
+  const { run, spec, report, save } = execution;
+  const { profile } = spec;
+  const { warm } = place.instance;
   let outcome: Outcome = { status: "PASS" };
-  if (profile === null || !isWanted) return outcome;
-  const { warm } = programs;
-  await execution.worktree.prepare(async () => {
+  if (profile === null || !spec.prepare) return outcome;
+  await place.worktree.prepare(async () => {
     const keep = await warm?.watch();
     for (const step of profile.preparation) {
-      outcome = await runOne(execution, programs, step, timeLimit(step, profile), { network: true });
-      if (outcome.status !== "PASS") return false;
+      outcome = await runOne(execution, place, step, timeLimit(step, profile), true);
+      if (outcome.status === "PASS") continue;
+      save({ failed_preparation: step.name });
+      return false;
     }
     await keep?.();
+    // From here on, a file's time tells the program's writes from preparation's.
+    await sleep(FILE_CLOCK_MS);
     return true;
   }, warm?.isPrepared === false);
+  if (outcome.status === "PASS" && report.steps.length > 0)
+    save({ output_from: logSince(readLog(run.logFile), Infinity).end });
   return outcome;
 }
 
-async function runProgram(execution: Execution, instance: Instance): Promise<Ending> {
-  const { spec, worktree, log } = execution;
+function runProgram(execution: Execution, { worktree, instance }: Place): Promise<Outcome> {
+  const { run, spec, log, save } = execution;
   const limit = {
     ms: required(spec.step.timeout_seconds, "The time limit") * 1000,
     key: "job_timeout_seconds",
   };
+  async function start(argv: readonly string[]): Promise<Program> {
+    const program = await instance.start(argv, {
+      network: spec.network,
+      hasInput: spec.has_input,
+      withProjectTools: true,
+      // Otherwise Python holds its output back until it ends.
+      variables: (given) => ({ PYTHONUNBUFFERED: "1", ...given }),
+    });
+    const { input } = program;
+    if (spec.has_input && input) run.onSteer((text) => feed(input, text));
+    save({ worktree: worktree.path });
+    return program;
+  }
   // The log gets the program's output alone, since a step's closing line would read as a verdict.
   const bare = { ...execution, log: { ...log, write: () => Promise.resolve() } };
-  const outcome = await runOne(bare, instance, spec.step, limit, {
-    network: spec.network,
-    wantsNewFiles: spec.propose !== null,
-  });
-  // A formatter may exit with 1 because it changed something.
-  return spec.propose && outcome.status !== "INCOMPLETE"
-    ? { ...outcome, tree: await worktree.capture() }
-    : outcome;
-}
-
-function open({ run, store, environment, worktree }: Execution): Promise<Instance> {
-  const { stateDir, config } = run.context;
-  const copy = { worktree, settings: run.workspace.worktrees, signal: run.signal, isWarm: true };
-  return environment.open({
-    worktree,
-    repository: store.repository,
-    stateDir,
-    hiddenPaths: [config.file],
-    copy,
-  });
+  return runOne(bare, { worktree, instance: { ...instance, start } }, spec.step, limit, spec.network);
 }
 
 async function runOne(
-  execution: Execution,
-  instance: Instance,
+  { run, store, spec, log, report }: Execution,
+  { worktree, instance }: Place,
   step: Step,
   limit: TimeLimit,
-  needs: Pick<StepContext, "network" | "wantsNewFiles">,
+  network: boolean,
 ): Promise<Outcome> {
-  const { run, store, spec, log, report } = execution;
   const reader = new FailureReader([instance.root, store.repository.root]);
-  const { signal } = run;
+  const onChild = (child: ProcessId): void => run.adopt(child);
+  const { sandboxed } = report;
   const context = {
     instance,
-    worktree: execution.worktree,
-    sandboxed: report.sandboxed,
-    ...needs,
+    worktree: worktree.files,
+    sandboxed,
+    network,
     log,
-    signal,
-    onChild: (child: ProcessId) => run.adopt(child),
+    signal: run.signal,
+    onChild,
   };
   const { report: ended, outcome } = await runStep(step, limit, context, reader);
   report.steps.push(ended);
-  if (outcome.status === "PASS") return outcome;
+  // A pipe hides the exit code, so failures are read whatever that is.
   using objects = openObjects(store);
-  Object.assign(report, await reader.failures(() => objects.tree(spec.commit).paths()));
+  Object.assign(
+    report,
+    { failures_omitted: undefined },
+    await reader.failures(() => objects.tree(spec.commit).paths()),
+  );
   return outcome;
 }

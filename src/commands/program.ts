@@ -1,5 +1,5 @@
 import { PatchgateError } from "../base/errors.ts";
-import { ownerStep } from "../base/next-step.ts";
+import { operationStep, ownerStep } from "../base/next-step.ts";
 import { shellCommand } from "../base/shell.ts";
 import { clip } from "../base/text.ts";
 import { MODE, type TreeView } from "../base/tree.ts";
@@ -21,7 +21,7 @@ export interface ProgramChoice {
   paths?: string[];
 }
 
-type ChosenProgram = Pick<CommandSpec, "step" | "is_free" | "network" | "prepare"> & { title: string };
+type ChosenProgram = Pick<CommandSpec, "step" | "network" | "prepare"> & { title: string };
 
 /** What a request may run on `tree`: one of the owner's commands, or an argv of the caller's own. */
 export async function chooseProgram(
@@ -60,7 +60,6 @@ async function namedProgram(
   const step = { name: name.slice(0, 100), argv, timeout_seconds };
   return {
     step,
-    is_free: false,
     network: command.network,
     prepare: command.prepare,
     title: [name, ...paths].join(" "),
@@ -92,15 +91,31 @@ async function freeProgram({ call }: Context, workspace: Workspace, argv: string
       ],
     );
   }
+  refuseShellOperators(argv);
   const timeout_seconds = workspace.job_timeout_seconds ?? FREE_TIMEOUT_SECONDS;
   const step = { name: clip(argv[0] ?? "", 98), argv, timeout_seconds };
   return {
     step,
-    is_free: true,
     network: hasWholeNetwork(workspace),
     prepare: true,
     title: await redact(shellCommand(argv)),
   };
+}
+
+const OPERATOR = /^(&&?|\|\|?|;|[12&]?>>?|<|2>&1|[12&]?>\/dev\/null)$/;
+
+/** No shell reads `argv`, so the first program would take `&&` for an argument, and the second would never run. */
+function refuseShellOperators(argv: readonly string[]): void {
+  const isOperator = (word: string): boolean =>
+    OPERATOR.test(word) && !(word === ";" && argv.some((other) => /^-(exec|ok)(dir)?$/.test(other)));
+  const operator = argv.find(isOperator);
+  if (operator === undefined) return;
+  const script = argv.map((word) => (isOperator(word) ? word : shellCommand([word]))).join(" ");
+  throw new PatchgateError(
+    "INVALID_ARGUMENT",
+    `argv has the shell operator ${operator}, but no shell reads it. If it is meant as an argument, quote it in a script.`,
+    operationStep("run_command", { argv: ["sh", "-c", script] }, "run it in a shell"),
+  );
 }
 
 function ownersCommands({ commands = {} }: Workspace): string {

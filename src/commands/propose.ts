@@ -30,12 +30,12 @@ const NAMED = 20;
  * forbids is left out, and the others are kept.
  */
 export async function proposeChanges(
-  { context, workspace, taskId }: HostedRun,
+  { context, workspace, taskId }: Pick<HostedRun, "context" | "workspace" | "taskId">,
   store: PrivateStore,
   spec: CommandSpec,
   tree: string,
 ): Promise<Proposed> {
-  const origin = required(spec.propose ?? undefined, "What to propose on");
+  const origin = required(spec.origin ?? undefined, "What to propose on");
   await limitNewText(store, spec.commit, tree);
   using objects = openObjects(store);
   const start = objects.tree(spec.commit);

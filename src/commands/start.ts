@@ -22,6 +22,8 @@ interface CommandRequest extends ProgramChoice, Place {
   patch_task_id?: string;
   propose?: boolean;
   fresh?: boolean;
+  title?: string;
+  stdin?: "open" | "closed";
 }
 
 /** Starts one program on HEAD, the work tree or a proposal, and gives its task's id. Its outcome is never a verdict. */
@@ -41,22 +43,24 @@ export async function startCommand(
 
   const current = currentProfile(context.db, workspace);
   const profile = current && current.profile.preparation.length > 0 ? current.profile : null;
-  // A named command is the owner's, but a preparation that was set from chat is not.
-  const preparesForChat =
-    program.prepare && profile !== null && current?.source === "chat" && !workspace.allow_write;
+  const isOpen = !continues || parent?.state === "proposed" || parent?.state === "applied";
+  const given = request.title?.trim() || undefined;
   const spec: CommandSpec = {
     ...program,
     commit,
+    change: continues?.change_id,
     profile,
-    sandbox_required: program.is_free || preparesForChat,
     fresh: request.fresh ?? false,
-    propose: request.propose ? { base, snapshot, continues, scopes: parent?.scopes ?? [] } : null,
+    has_input: request.stdin === "open",
+    is_placed: request.at !== undefined || Boolean(request.uncommitted_paths?.length),
+    propose: request.propose ?? false,
+    origin: isOpen || request.propose ? { base, snapshot, continues, scopes: parent?.scopes ?? [] } : null,
   };
   const notes = start.warnings.map(({ message }) => message);
   const task = {
-    title,
+    title: given ?? title,
     parent_id: parent?.task_id ?? null,
-    data: notes.length > 0 ? { notes } : {},
+    data: { title: given, notes: notes.length > 0 ? notes : undefined },
   };
   return startJobTask(context, workspace, task, spec);
 }

@@ -15,15 +15,28 @@ export function fitCommandResult(
   { output, output_from = 0, ...result }: CommandResult,
   request: { client: string },
 ): object {
-  const { task_id, ready, proposal } = result;
+  const { task_id, ready, proposal, can_propose, images } = result;
   const cursor = cursorOf(request, task_id);
   const end = output_from + positionOfIndex(output, output.length);
   const unread = output.slice(indexOfPosition(output, Math.max(0, cursor.get() - output_from)));
   // Asking again after the end gives the whole excerpt.
-  cursor.set(ready ? 0 : end);
+  if (ready) cursor.close();
+  else cursor.set(end);
   const excerpt = excerptOutput(unread);
   const next = [
     ...(ready ? [] : [operationStep("task_result", { task_id }, "wait for more of its output")]),
+    ...(can_propose
+      ? [
+          operationStep(
+            "control_task",
+            { task_id, action: "propose" },
+            "keep the changed files, which are otherwise dropped",
+          ),
+        ]
+      : []),
+    ...(images
+      ? [operationStep("read_files", { at: task_id, paths: images.slice(0, 3) }, "see the images")]
+      : []),
     ...(excerpt === unread
       ? []
       : [
@@ -48,6 +61,12 @@ export function endOfCommand({ exit_code, failed_preparation, reason }: CommandF
 }
 
 /** A command's facts, with its lists cut to fit. */
-export function briefCommand({ left_out, ...facts }: CommandFacts): object {
-  return { ...facts, output_from: undefined, ...(left_out && bounded("left_out", left_out, LEFT_OUT_CHARS)) };
+export function briefCommand({ left_out, changed, ...facts }: CommandFacts): object {
+  return {
+    ...facts,
+    output_from: undefined,
+    can_propose: undefined,
+    ...(changed && bounded("changed", changed, LEFT_OUT_CHARS)),
+    ...(left_out && bounded("left_out", left_out, LEFT_OUT_CHARS)),
+  };
 }

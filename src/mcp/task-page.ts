@@ -1,6 +1,7 @@
 import { indexOfPosition, logSince, positionOfIndex } from "../base/log-position.ts";
 import { pageOf, jsonLength } from "../base/page.ts";
 import type { OperationResult } from "../operations/call.ts";
+import { commandResultSchema } from "../operations/view/command.ts";
 import type { TaskResult } from "../operations/view/result.ts";
 import { roomBeside, withListPage } from "./budget.ts";
 import { briefCommand, endOfCommand, fitCommandResult } from "./command-page.ts";
@@ -30,11 +31,17 @@ export function fitTaskResult(
   if (args.view === "log")
     return withLogPage({ ...heading, ...(command && endOfCommand(command)) }, output ?? "", request);
 
-  if (command && log === undefined) {
-    const own = logSince(output ?? "", command.output_from ?? 0).text;
-    return fitCommandResult({ task_id, ready, error, ...notices, ...command, output: own }, request);
+  // A client that has waited for a command gets the answer that the command's own call would have given.
+  const hasWaited = cursorOf(request, task_id).isOpen() && offset === 0;
+  if (command && (log === undefined || hasWaited)) {
+    const own = logSince(log ?? output ?? "", command.output_from ?? 0).text;
+    const proposal = log === undefined ? undefined : commandResultSchema.shape.proposal.parse(result);
+    return fitCommandResult(
+      { task_id, ready, error, ...notices, ...command, proposal, output: own },
+      request,
+    );
   }
-  // A command that made a proposal is shown as that proposal, with the end of its log.
+  // After that, a command that made a proposal is shown as that proposal, with the end of its log.
   const facts = {
     ...rest,
     ...(command && briefCommand(command)),

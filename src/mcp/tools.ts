@@ -49,7 +49,12 @@ export const TOOLS: readonly Tool[] = [
   toolFor("commit_controlled_patch"),
   toolFor("revert_controlled_patch", filesWritten),
   toolFor("task_result", { isPaged: true, fit: fitTaskResult }),
-  toolFor("control_task"),
+  toolFor("control_task", {
+    fit: ({ command, ...result }, request) => ({
+      ...result,
+      ...(command && fitCommandResult(command, request)),
+    }),
+  }),
   toolFor("list_tasks", {
     fit(result, { args: { offset = 0 } }) {
       const tasks = fit(result.tasks, roomBeside({}));

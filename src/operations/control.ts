@@ -10,14 +10,27 @@ import { awaitRun } from "../runs/wait.ts";
 import { describeRun, validationSchema } from "../validation/verdict.ts";
 import type { Context } from "../workspaces/context.ts";
 import { acceptTask, continueTask, notNow, steerTask } from "../agents/supervision/control.ts";
+import { sendInput } from "../commands/input.ts";
+import { proposeLater } from "../commands/propose-later.ts";
+import { commandResult, commandResultSchema } from "./view/command.ts";
+import { awaitAnswer, ownLog } from "./view/log.ts";
 import { validationsOfTask } from "./view/task-validations.ts";
 
-export const CONTROL_ACTIONS = ["continue", "steer", "interrupt", "accept", "discard"] as const;
+export const CONTROL_ACTIONS = [
+  "continue",
+  "steer",
+  "interrupt",
+  "accept",
+  "discard",
+  "input",
+  "propose",
+] as const;
 
 interface Control {
   action: (typeof CONTROL_ACTIONS)[number];
   instruction?: string;
   summary?: string;
+  wait_seconds?: number;
 }
 
 export const controlledSchema = z.object({
@@ -27,6 +40,8 @@ export const controlledSchema = z.object({
   proposal_state: z.enum(PROPOSAL_STATES).optional(),
   /** After an interrupt that stopped a validation. */
   validation: validationSchema.optional(),
+  /** After `input` and `propose`. */
+  command: commandResultSchema.optional(),
 });
 
 type Controlled = z.infer<typeof controlledSchema>;
@@ -35,7 +50,7 @@ type Controlled = z.infer<typeof controlledSchema>;
 export async function controlTask(
   context: Context,
   taskId: string,
-  { action, instruction, summary }: Control,
+  { action, instruction, summary, wait_seconds }: Control,
 ): Promise<Controlled> {
   const { db } = context;
   const entered = await enterTask(context, taskId);
@@ -46,6 +61,30 @@ export async function controlTask(
     return { task_id: taskId, state: entered.task.state, ...revision, proposal_state: "discarded" };
   }
 
+  if (action === "propose") {
+    await proposeLater(context, entered);
+    const { proposal, left_out } = commandResult(context, { ...entered, task: current() });
+    const made = proposal && {
+      ...revisionFields(requireProposal(context, entered.task)),
+      proposal_state: "proposed" as const,
+    };
+    return {
+      task_id: taskId,
+      state: entered.task.state,
+      ...made,
+      command: { task_id: taskId, ready: true, proposal, left_out, output: "" },
+    };
+  }
+  if (action === "input") {
+    const printed = ownLog(context, entered.task).length;
+    sendInput(context, entered.task, instruction);
+    if (wait_seconds !== 0) await awaitAnswer(context, taskId, printed);
+    return {
+      task_id: taskId,
+      state: current().state,
+      command: commandResult(context, { ...entered, task: current() }),
+    };
+  }
   if (action === "interrupt") return interrupt(context, entered);
   // Of two concurrent calls, the second sees what the first did.
   db.transaction(() => {

@@ -27,7 +27,9 @@ export async function openFile(source: ReadSource, path: string): Promise<Buffer
         `${path} cannot be read at ${source.at}: ${entry.reason}.`,
         source.kind === "work_tree"
           ? "Read it at HEAD."
-          : "Patchgate never fetches. Ask the user to check it out.",
+          : source.command
+            ? "Read it at the newest command, or run this one again."
+            : "Patchgate never fetches. Ask the user to check it out.",
       );
     case "symlink":
       throw notAFile(
@@ -72,7 +74,7 @@ export async function missingPath(source: ReadSource, path: string): Promise<Pat
     if (entry.kind !== "folder") break;
   }
   const message = `${path} does not exist at ${source.at}`;
-  if (!(await isIgnored(source, path)))
+  if (source.command || !(await isIgnored(source, path)))
     return notAFile("missing_file", `${message}.`, await whereElse(source, path));
   const hint = "Ignored files are not read, since local credentials tend to live there.";
   return notAFile("missing_file", `${message}: git ignores it.`, hint);

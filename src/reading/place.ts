@@ -1,12 +1,14 @@
 import { PatchgateError } from "../base/errors.ts";
 import { operationStep } from "../base/next-step.ts";
 import { treeish, type PrivateStore } from "../base/git/private-store.ts";
-import type { Repository } from "../base/git/repository.ts";
 import { gitText } from "../base/git/run.ts";
+import { writeStoreCommit } from "../base/git/store-commit.ts";
 import { changes } from "../base/db/changes.ts";
 import type { Database } from "../base/db/database.ts";
 import { findProposal } from "../base/db/proposals.ts";
+import { drivingRun } from "../base/db/runs.ts";
 import { findTask } from "../base/db/tasks.ts";
+import type { CommandTask } from "./command-files.ts";
 import { refuseStashedFiles } from "./stashed.ts";
 
 /** What is read. */
@@ -18,6 +20,8 @@ export interface ReadPlace {
   commit: string | null;
   /** The commit at which a range starts. The other fields describe its end. */
   from?: string;
+  /** The command whose files are read. */
+  command?: CommandTask;
 }
 
 const WORK_TREE = /^work(ing)?[-_ ]?(tree|dir|directory|copy)$/i;
@@ -27,15 +31,12 @@ const TASK_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const REVISION = /^[\p{L}\p{N}_@](?!.*\.\.)[\p{L}\p{N}_./@+#-]{0,250}(?:[~^]\d{0,6}){0,20}$/u;
 const RANGE = /^(.*?)(\.{2,3})(.*)$/;
 
-export async function findPlace(
-  db: Database,
-  { repository }: PrivateStore,
-  typed: string,
-): Promise<ReadPlace> {
+export async function findPlace(db: Database, store: PrivateStore, typed: string): Promise<ReadPlace> {
+  const { repository } = store;
   const at = typed.trim();
   if (/^(head|unborn)?$/i.test(at)) return { kind: "head", at: "HEAD", commit: repository.head };
   if (WORK_TREE.test(at)) return { kind: "work_tree", at: "work_tree", commit: repository.head };
-  if (TASK_ID.test(at)) return { kind: "proposal", at, commit: candidateOf(db, repository, at) };
+  if (TASK_ID.test(at)) return { kind: "proposal", at, ...(await filesOfTask(db, store, at)) };
   const verify = ["rev-parse", "--quiet", "--verify", "--end-of-options", `${at}^{commit}`];
   const commit = REVISION.test(at) && (await gitText(repository, verify, { accept: [1, 128] }));
   if (commit === repository.head) return { kind: "head", at, commit };
@@ -48,7 +49,7 @@ export async function findPlace(
     `at: ${JSON.stringify(at.slice(0, 100))} names no commit of this repository.`,
     RANGE.test(at)
       ? "Only a log or a diff takes a range, and only one with two ends, such as main..HEAD."
-      : "Give HEAD, work_tree, a proposal's whole task_id, or one commit id, branch or tag, such as main~2.",
+      : "Give HEAD, work_tree, the whole task_id of a proposal or a command, or one commit id, branch or tag, such as main~2.",
   );
 }
 
@@ -72,10 +73,26 @@ export async function findRange(db: Database, store: PrivateStore, typed: string
   return { ...end, at, from };
 }
 
-function candidateOf(db: Database, { root }: Repository, taskId: string): string {
+async function filesOfTask(
+  db: Database,
+  store: PrivateStore,
+  taskId: string,
+): Promise<Pick<ReadPlace, "commit" | "command">> {
   const id = changes.first(db, { id: taskId })?.current_id ?? taskId;
-  const proposal = findTask(db, id)?.root === root ? findProposal(db, id) : undefined;
-  if (proposal) return proposal.candidate;
+  const found = findTask(db, id);
+  const task = found?.root === store.repository.root ? found : undefined;
+  const command = task?.kind === "job" && id === taskId ? task : undefined;
+  const proposal = task && findProposal(db, id);
+  if (proposal) return { commit: proposal.candidate, command };
+  const run = command && drivingRun(db, id);
+  if (command && run?.kind === "command") {
+    const { commit } = run.spec;
+    const { tree } = command.data;
+    return {
+      commit: tree === undefined ? commit : (await writeStoreCommit(store, null, commit, { tree })).commit,
+      command,
+    };
+  }
   throw new PatchgateError("UNKNOWN_TASK", `This workspace has no proposal ${taskId}.`, [
     "A task that is still running has no proposal yet.",
     operationStep("list_tasks", {}, "see the ids"),

@@ -1,12 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
 import { PatchgateError } from "../base/errors.ts";
-import type { Image } from "../base/images.ts";
 import { pageOf } from "../base/page.ts";
 import { countLineEnds } from "../base/text.ts";
 import { RedactedText } from "../base/secrets/redacted-text.ts";
 import type { Files } from "./files.ts";
-import { mebibytes } from "./limits.ts";
+import { imageType } from "./images.ts";
 import { lineRange, type LineRange } from "./line-range.ts";
 import { openFile } from "./open-file.ts";
 import type { FileFacts, TextPage } from "./results.ts";
@@ -30,20 +29,8 @@ interface Excerpt {
 export interface LoadedFile {
   facts: FileFacts;
   excerpt?: Excerpt;
-  image?: Image;
+  image?: Buffer;
 }
-
-/** As base64 this is 5 MB, the most that the common model APIs take. */
-const MAX_IMAGE_BYTES = 3.5 * 1024 * 1024;
-
-/* oxlint-disable no-control-regex */
-const IMAGE_SIGNATURES = {
-  "image/png": /^\x89PNG\r\n\x1a\n/,
-  "image/jpeg": /^\xff\xd8\xff/,
-  "image/gif": /^GIF8[79]a/,
-  "image/webp": /^RIFF.{4}WEBP/s,
-};
-/* oxlint-enable no-control-regex */
 
 /** Keeps no more of the text than `room`. `committed` is HEAD's files, when `source` is the work tree. */
 export async function loadFile(
@@ -95,18 +82,9 @@ function noteOn(content: Buffer): string | undefined {
 }
 
 function loadBinary(facts: Omit<FileFacts, "kind">, content: Buffer): LoadedFile {
-  const start = content.toString("latin1", 0, 12);
-  const mimeType = Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
-  if (!mimeType) {
-    const note = "It has NUL bytes, as binaries and UTF-16 text do, so it can be neither shown nor patched.";
-    return { facts: { ...facts, kind: "binary", note } };
-  }
-  if (content.length > MAX_IMAGE_BYTES) {
-    return {
-      facts: { ...facts, kind: "image", note: `Images are sent up to ${mebibytes(MAX_IMAGE_BYTES)}.` },
-    };
-  }
-  return { facts: { ...facts, kind: "image" }, image: { mimeType, data: content.toString("base64") } };
+  if (imageType(content)) return { facts: { ...facts, kind: "image" }, image: content };
+  const note = "It has NUL bytes, as binaries and UTF-16 text do, so it can be neither shown nor patched.";
+  return { facts: { ...facts, kind: "binary", note } };
 }
 
 /** As much of an excerpt as fits `room`: whole lines, unless not even one fits. */

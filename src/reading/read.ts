@@ -4,6 +4,7 @@ import { operationStep } from "../base/next-step.ts";
 import { jsonLength } from "../base/page.ts";
 import { clip } from "../base/text.ts";
 import { openCommitFiles } from "./commit-files.ts";
+import { fitImage } from "./images.ts";
 import { roomLeft } from "./limits.ts";
 import { readablePath } from "./paths.ts";
 import { loadFile, pageOfExcerpt, type FileRequest, type LoadedFile } from "./read-file.ts";
@@ -13,8 +14,8 @@ import { REDACTION_NOTE } from "./text.ts";
 
 const MAX_FILES = 30;
 
-/** All the images of one read, as base64. */
-const MAX_IMAGE_CHARS = 7_000_000;
+/** All the images of one read, as base64. Claude Desktop refuses a result of over 1 MB. */
+const MAX_IMAGE_CHARS = 900_000;
 /** What a page's own fields take, beside its text. */
 const PAGE_FIELD_CHARS = 250;
 const LEAST_TEXT_CHARS = 40;
@@ -36,7 +37,7 @@ export async function readFiles(
   const differences = await differencesFromHead(source, paths);
   pointToWorkTree(outcomes, differences ?? []);
   const loaded = outcomes.filter((outcome) => "facts" in outcome);
-  const images = takeImages(loaded);
+  const images = await takeImages(loaded);
   const heading = headingOf(source, differences, room);
   const share = shareOfRoom(roomLeft(room, [heading, REDACTION_NOTE]), outcomes);
   const files = outcomes.map((outcome) =>
@@ -86,17 +87,24 @@ function pointToWorkTree(outcomes: readonly Outcome[], differences: readonly Wor
   }
 }
 
-function takeImages(files: readonly LoadedFile[]): Image[] {
-  const images: Image[] = [];
+/** The images share the room: small ones come whole, and large ones are scaled down alike. */
+async function takeImages(files: readonly LoadedFile[]): Promise<Image[]> {
+  const wanted = files.flatMap(({ facts, image }) => (image ? [{ facts, image }] : []));
+  const fitted = new Map<object, Awaited<ReturnType<typeof fitImage>>>();
   let room = MAX_IMAGE_CHARS;
-  for (const { facts, image } of files) {
-    if (!image) continue;
-    if (image.data.length > room) {
-      facts.note = "This result has no room for another image. Read it by itself.";
-      continue;
-    }
-    room -= image.data.length;
-    facts.note = `Attached as image ${images.push(image)}.`;
+  for (const each of wanted.toSorted((a, b) => a.image.length - b.image.length)) {
+    fitted.set(each, await fitImage(each.image, room / (wanted.length - fitted.size)));
+    room -= fitted.get(each)?.data.length ?? 0;
+  }
+  const images: Image[] = [];
+  for (const each of wanted) {
+    const { mimeType, data, scaledTo } = fitted.get(each) ?? {};
+    each.facts.note =
+      mimeType && data
+        ? `Attached as image ${images.push({ mimeType, data })}${scaledTo ? `, scaled down to ${scaledTo}` : ""}.`
+        : wanted.length > 1
+          ? "This result has no room for it. Read it by itself."
+          : "It is too large to send. Only a PNG or JPEG of up to 40 megapixels is scaled down.";
   }
   return images;
 }

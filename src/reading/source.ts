@@ -8,6 +8,7 @@ import type { Context } from "../workspaces/context.ts";
 import { storeOf } from "../workspaces/private-store.ts";
 import { rulesOf, type Workspace } from "../workspaces/workspace.ts";
 import { openCheckout, readDifferences } from "./checkout.ts";
+import { withCommandFiles } from "./command-files.ts";
 import { openCommitFiles } from "./commit-files.ts";
 import type { Files } from "./files.ts";
 import { DEADLINE_MS } from "./limits.ts";
@@ -44,7 +45,10 @@ export async function withSource<Result>(
   const signal = AbortSignal.any([deadline, ...(context.call.signal ? [context.call.signal] : [])]);
   const store = await storeOf(context, workspace);
   const place = await (allowsRange ? findRange : findPlace)(context.db, store, at);
-  const common = { ...place, root: workspace.root, rules: rulesOf(workspace), store, signal };
+  const usual = rulesOf(workspace);
+  // A command could print the installed packages itself.
+  const rules = place.command ? { ...usual, isProtected: (path: string) => usual.isWithheld(path) } : usual;
+  const common = { ...place, root: workspace.root, rules, store, signal };
   try {
     if (place.kind === "work_tree") {
       await using checkout = await openCheckout(store);
@@ -54,7 +58,8 @@ export async function withSource<Result>(
         all.filter(({ path }) => paths.some((wanted) => isWithin(wanted, path)));
       return await read({ ...common, files, differences });
     }
-    using files = openCommitFiles(store, place.commit, signal);
+    using recorded = openCommitFiles(store, place.commit, signal);
+    const files = place.command ? withCommandFiles(recorded, context.stateDir, place.command) : recorded;
     const differences = async (paths: string[]): Promise<WorkTreeDifference[]> => {
       await using checkout = await openCheckout(store);
       const untracked = paths.includes("") ? "normal" : "all";

@@ -6,7 +6,8 @@ import type { Database } from "../base/db/database.ts";
 import { drivesTask, runs, unfinishedRuns, type Run } from "../base/db/runs.ts";
 import { currentProcess, isAlive, type ProcessId } from "../base/process/identity.ts";
 import { markLost, reapRuns } from "./reap.ts";
-import { startRunner, type RunnerInput, keepNoSpare } from "./runner.ts";
+import type { RunnerInput } from "./input.ts";
+import { startRunner, keepNoSpare } from "./runner.ts";
 import { spawnDetached, type Detached, type RunnerContext } from "./spawn.ts";
 
 // A queued run is a row. Its runner will need the caller's configuration and environment, which can hold secrets and

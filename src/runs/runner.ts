@@ -1,18 +1,9 @@
 import { debug } from "../base/debug.ts";
 import type { Database } from "../base/db/database.ts";
 import { type ProcessId, isAlive } from "../base/process/identity.ts";
-import type { Config } from "../workspaces/config-schema.ts";
-import type { Workspace } from "../workspaces/workspace.ts";
+import type { RunnerInput } from "./input.ts";
+import { giveToResident } from "./resident.ts";
 import { type Detached, type RunnerContext, spawnDetached } from "./spawn.ts";
-
-/** What a runner reads from its input. The configuration can hold secrets, so it never goes into the database. */
-export interface RunnerInput {
-  runId: string;
-  stateDir: string;
-  config: Config;
-  workspace: Workspace;
-  client: string;
-}
 
 /** One run is usually followed by another, so a runner that has loaded its code waits for a while after each. */
 const spares = new WeakMap<Database, Detached>();
@@ -20,8 +11,9 @@ const wantNoSpare = new WeakSet<Database>();
 const SPARE_AFTER_MS = 250;
 const SPARE_FOR_MS = 60_000;
 
-/** Gives a run to a detached process that has done no other. */
+/** Gives a command to the resident runner, and any other run to a detached process that has done no other. */
 export function startRunner(context: RunnerContext, input: RunnerInput): ProcessId {
+  if (input.kind === "command") return giveToResident(context, input);
   const spare = spares.get(context.db);
   spares.delete(context.db);
   const runner = spare && isAlive(spare.id) ? spare : spawnDetached(context);

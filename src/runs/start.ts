@@ -35,7 +35,7 @@ export function startRun(context: Context, workspace: Workspace, { key, succeeds
         ["Wait for some to end.", operationStep("control_task", { action: "interrupt" }, "stop one")],
       );
     }
-    const input = { runId: randomUUID(), stateDir, config, workspace, client: call.client };
+    const input = { runId: randomUUID(), kind: work.kind, stateDir, config, workspace, client: call.client };
     const run = {
       ...work,
       id: input.runId,

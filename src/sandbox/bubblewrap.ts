@@ -3,6 +3,7 @@ import type { Command } from "../base/process/child.ts";
 import type { AccessRule, Confinement } from "./confinement.ts";
 import { inspectTarget } from "./inspect.ts";
 import { planMounts, type Mount } from "./mounts.ts";
+import type { Namespaces } from "./namespaces.ts";
 
 const IS_ROOT = process.getuid?.() === 0;
 
@@ -27,7 +28,9 @@ export function loopbackCommand(bwrap: string): string[] {
   return [bwrap, ...USER, "--unshare-net", "--dev-bind", "/", "/"];
 }
 
-const READ_ONLY_SYSTEM = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", ...KERNEL_SETTINGS];
+const OWN_DEVICES_AND_PROCESSES = ["--dev", "/dev", "--proc", "/proc", ...KERNEL_SETTINGS];
+
+type Walls = Pick<Confinement, "network" | "namespaces" | "standIns" | "cwdAlias"> & { tempBytes?: number };
 
 /**
  * Needs no `--new-session`: `startChild` leaves no terminal to reach, and the process group stays killable.
@@ -35,34 +38,69 @@ const READ_ONLY_SYSTEM = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/pr
  */
 export function confineWithBubblewrap(
   bwrap: string,
-  { argv, cwd, env }: Command,
+  command: Command,
   rules: readonly AccessRule[],
-  confinement: Pick<Confinement, "network" | "namespaces" | "standIns" | "cwdAlias"> & { tempBytes?: number },
+  walls: Walls,
 ): Command {
-  const mounts = planMounts(rules, env, confinement.standIns);
-  const emptied = mounts.filter(({ access, path }) => access === "none" && isFolder(path));
-  const size = confinement.tempBytes === undefined ? [] : ["--size", String(confinement.tempBytes)];
-  const { cwdAlias, network } = confinement;
-  const joined = network === "all" ? undefined : confinement.namespaces;
+  const joined = walls.network === "all" ? undefined : walls.namespaces;
+  const start = [...(joined?.enter(["net"]) ?? []), bwrap, ...ISOLATION];
+  const network = walls.network === "all" || joined ? ["--share-net"] : [];
+  const files = [
+    "--ro-bind",
+    "/",
+    "/",
+    ...OWN_DEVICES_AND_PROCESSES,
+    ...viewArguments(command, rules, walls),
+  ];
+  return started([...start, ...network, ...files], command, walls);
+}
+
+/**
+ * The command line that makes a view and a loopback for `confineInView`. Undefined if something inside the worktree
+ * would be mounted by itself, since that mount would go on showing a file after it has been replaced.
+ */
+export function viewCommand(
+  bwrap: string,
+  command: Command,
+  rules: readonly AccessRule[],
+  walls: Walls,
+): string[] | undefined {
+  const view = viewArguments(command, rules, walls);
+  if (view.some((argument) => argument.startsWith(`${realPath(command.cwd)}/`))) return undefined;
+  // Linux mounts a new /proc only where a whole one is there to be covered.
+  const system = ["--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"];
+  return [bwrap, ...USER, "--unshare-net", ...system, ...view];
+}
+
+/** Shares the files and the loopback of `view`. Its processes are its own, so it can neither see nor signal another's. */
+export function confineInView(bwrap: string, command: Command, view: Namespaces, walls: Walls): Command {
+  const start = [...view.enter(walls.network === "all" ? ["mount"] : ["mount", "net"]), bwrap, ...ISOLATION];
+  const memory = [...sizeOf(walls), "--tmpfs", "/dev/shm"];
+  const files = ["--dev-bind", "/", "/", ...OWN_DEVICES_AND_PROCESSES, ...memory];
+  return started([...start, "--share-net", ...files], command, walls);
+}
+
+function started(options: readonly string[], { argv, cwd, env }: Command, { cwdAlias }: Walls): Command {
   return {
-    argv: [
-      ...(joined?.enter(["net"]) ?? []),
-      bwrap,
-      ...ISOLATION,
-      ...(network === "all" || joined ? ["--share-net"] : []),
-      ...READ_ONLY_SYSTEM,
-      ...mounts.flatMap((mount) => mountArguments(mount, size)),
-      ...(cwdAlias ? ["--bind", realPath(cwd), cwdAlias] : []),
-      ...["/dev", ...emptied.map(({ path }) => path)].flatMap((path) => ["--remount-ro", path]),
-      "--chdir",
-      cwdAlias ?? realPath(cwd),
-      "--",
-      ...argv,
-    ],
+    argv: [...options, "--remount-ro", "/dev", "--chdir", cwdAlias ?? realPath(cwd), "--", ...argv],
     cwd,
     // A socket's path may have 107 bytes, which a folder deep in the state directory would use up.
     env: { ...env, TMPDIR: "/tmp" },
   };
+}
+
+function viewArguments({ cwd, env }: Command, rules: readonly AccessRule[], walls: Walls): string[] {
+  const mounts = planMounts(rules, env, walls.standIns);
+  const emptied = mounts.filter(({ access, path }) => access === "none" && isFolder(path));
+  return [
+    ...mounts.flatMap((mount) => mountArguments(mount, sizeOf(walls))),
+    ...(walls.cwdAlias ? ["--bind", realPath(cwd), walls.cwdAlias] : []),
+    ...emptied.flatMap(({ path }) => ["--remount-ro", path]),
+  ];
+}
+
+function sizeOf({ tempBytes }: Walls): string[] {
+  return tempBytes === undefined ? [] : ["--size", String(tempBytes)];
 }
 
 function mountArguments({ access, path, source = path }: Mount, size: readonly string[]): string[] {

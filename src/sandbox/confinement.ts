@@ -21,6 +21,8 @@ export interface Confinement {
   network: "loopback" | "proxy" | "all";
   /** Linux only. They hold the loopback, if it is not to be a new one. */
   namespaces?: Namespaces;
+  /** Linux only. They hold these very rules already, and a loopback. */
+  view?: Namespaces;
   /** macOS only, where the loopback is the machine's: the ports of the owner's servers. */
   closedPorts?: readonly number[];
 }

@@ -1,4 +1,4 @@
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import type { Repository } from "../base/git/repository.ts";
 import type { Child, Exit } from "../base/process/child.ts";
 import type { PreparationCache } from "../worktree/cache/preparation-cache.ts";
@@ -35,6 +35,8 @@ export interface Surroundings {
   repository: Pick<Repository, "root" | "commonDir">;
   stateDir: string;
   hiddenPaths: readonly string[];
+  /** The worktree is warm. Its programs are commands, which may run side by side and share a loopback and temp folders. */
+  isLive?: boolean;
   copy?: CopyPlan;
 }
 
@@ -43,14 +45,12 @@ export interface CopyPlan {
   worktree: Pick<Worktree, "path" | "files" | "ignored">;
   settings: WorktreeSettings;
   signal: AbortSignal;
-  /** The copy lasts from one command to the next, as the worktree does. */
-  isWarm: boolean;
   /** Trusts nothing that an earlier run left. */
   fresh?: boolean;
   cacheRules?: CacheRules;
 }
 
-/** An environment that is set up round one worktree. It runs one program at a time. */
+/** An environment that is set up round one worktree. Unless it is live, it runs one program at a time. */
 export interface Instance extends AsyncDisposable {
   /** The worktree's path, as programs see it. */
   root: string;
@@ -58,8 +58,8 @@ export interface Instance extends AsyncDisposable {
   home: string;
   inContainer?: boolean;
   /**
-   * Starts at the top of the worktree. Once `exit` has settled, the worktree shows what the program did to the tracked
-   * files. With `wantsNewFiles`, it is also sure to hold the new ones that git does not ignore.
+   * Starts at the top of the worktree. Once `exit` has settled, or for a live copy after `collect`, the worktree shows
+   * what the program did to the tracked files.
    */
   start(argv: readonly string[], options: StartOptions): Promise<Program>;
   /** For a copy with `cacheRules`, since what preparation makes there never reaches the worktree. */
@@ -69,6 +69,10 @@ export interface Instance extends AsyncDisposable {
     isPrepared: boolean;
     /** Call it just before preparation runs, and its result once that has passed. What it made then stays. */
     watch(): Promise<() => Promise<void>>;
+    /** Brings the copy to the worktree's files. While it `isInUse`, the files that programs have added stay. */
+    refresh(worktree: CopyPlan["worktree"], isInUse: boolean): Promise<void>;
+    /** Brings back what programs have changed or added. Gives a remark if something had to stay behind. */
+    collect(): Promise<string | undefined>;
   };
   /** Whether a path of this machine is kept from the programs. */
   hides(path: string): boolean;
@@ -77,15 +81,19 @@ export interface Instance extends AsyncDisposable {
 export interface StartOptions {
   /** It reaches the package registries or, where the owner or a container gives that, the whole network. */
   network: boolean;
-  wantsNewFiles?: boolean;
+  /** In a live instance, gives the program an `input`. */
+  hasInput?: boolean;
+  /** Puts the project's own tools first on PATH. */
+  withProjectTools?: boolean;
   /** Changes the variables of this one program. */
   variables?: (given: Record<string, string>) => Record<string, string>;
 }
 
-/** A program that takes no input, and whose output and exact end are wanted. */
+/** A program whose output and exact end are wanted. */
 export interface Program extends Pick<Child, "id" | "stop"> {
   /** Read them all. They end once every process that holds them has ended. */
   outputs: Readable[];
+  input?: Writable;
   /** Each `host:port` that the proxy has refused it. */
   blocked?: ReadonlySet<string>;
   /** `unreported`: the sandbox failed, or was killed, before it could say how the program ended. */

@@ -1,18 +1,14 @@
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { closeSync, constants, openSync, unlinkSync } from "node:fs";
-import { Socket } from "node:net";
-import { join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { startChild, type Command, type Exit } from "../base/process/child.ts";
+import { startChild, type Command } from "../base/process/child.ts";
 import type { Confinement } from "./confinement.ts";
 import type { Program } from "./environment.ts";
-import { outputOf } from "../base/process/output.ts";
-import { findOnPath } from "../base/process/find-program.ts";
 import { START_ATTEMPTS } from "./namespaces.ts";
+import { pipeMaker } from "./pipes.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { startOnWindows } from "./windows.ts";
 
 /**
  * Runs inside the sandbox and reports how the program ended. A sandbox's own exit code cannot tell a
@@ -70,10 +66,10 @@ function launcherCommand(command: Command, sandbox: Sandbox, confinement: Confin
 }
 
 async function startLauncher(command: Command, scratch: string): Promise<Launcher> {
-  const pipe = process.platform === "linux" ? await createPipe(scratch) : undefined;
+  const pipe = await pipeMaker(scratch, 1)();
   // The program's variables, LD_PRELOAD or NODE_OPTIONS among them, reach neither the sandbox nor the launcher.
   const child = startChild({ ...command, env: {}, errorOutput: pipe?.writeEnd });
-  if (pipe) closeSync(pipe.writeEnd);
+  pipe?.closeWriteEnd();
   const output = pipe?.readEnd ?? child.stderr;
   const failed = once(child.stdout, "readable").then(() => child.stdout.readableLength === 0);
   const report = failed.then(() => json(child.stdout)).catch(() => undefined);
@@ -92,40 +88,4 @@ async function startLauncher(command: Command, scratch: string): Promise<Launche
       await child.stop();
     },
   };
-}
-
-/**
- * Node's own pipes are sockets, on which Linux fails `echo > /dev/stderr`. macOS does not, and there Node would
- * never see the end of a named pipe.
- */
-async function createPipe(scratch: string): Promise<{ readEnd: Socket; writeEnd: number }> {
-  const path = join(scratch, randomUUID());
-  await outputOf("mkfifo", [path], { env: { PATH: `/usr/bin:/bin:${process.env["PATH"]}` } });
-  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  const writeEnd = openSync(path, constants.O_WRONLY);
-  unlinkSync(path);
-  return { readEnd: new Socket({ fd, readable: true, writable: false }), writeEnd };
-}
-
-/** A missing program is looked for first, because cmd.exe would report it as exit code 1. */
-function startOnWindows({ argv: [name = "", ...args], cwd, env }: Command): Program {
-  const found = findOnPath(/[/\\]/.test(name) ? resolve(cwd, name) : name, env["PATH"]);
-  if (found === undefined) return notStarted("ENOENT");
-  if (/\.(cmd|bat)$/i.test(found) && args.some((argument) => isAlteredByCmd(argument, env))) {
-    return notStarted("a batch file cannot take an argument with a line break or a %VARIABLE%");
-  }
-  const child = startChild({ argv: [found, ...args], cwd, env });
-  child.stdin.end();
-  return { ...child, outputs: [child.stdout, child.stderr] };
-}
-
-/** cmd.exe ends a command at a line break, and may expand a variable even where it is escaped. */
-function isAlteredByCmd(argument: string, env: Command["env"]): boolean {
-  const names = Object.keys(env).map((name) => `%${name.toUpperCase()}%`);
-  return /[\r\n]/.test(argument) || names.some((name) => argument.toUpperCase().includes(name));
-}
-
-function notStarted(message: string): Program {
-  const exit = Promise.resolve<Exit>({ kind: "spawn_error", message });
-  return { id: undefined, outputs: [], exit, stop: async () => true };
 }

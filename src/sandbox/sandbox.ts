@@ -5,7 +5,7 @@ import { realPath } from "../base/paths.ts";
 import type { Command } from "../base/process/child.ts";
 import { outputOf } from "../base/process/output.ts";
 import { accessRules } from "./access-rules.ts";
-import { confineWithBubblewrap, loopbackCommand } from "./bubblewrap.ts";
+import { confineInView, confineWithBubblewrap, loopbackCommand, viewCommand } from "./bubblewrap.ts";
 import { nearestRule, outerFirst, type AccessRule, type Confinement } from "./confinement.ts";
 import type { NoEnvironment } from "./environment.ts";
 import { withPrivateFolders, type Mount } from "./mounts.ts";
@@ -27,6 +27,8 @@ export interface Sandbox {
   canNest(): Promise<boolean>;
   /** Linux only: makes a loopback that several programs can share. */
   holdLoopback?(): Promise<Namespaces>;
+  /** Linux only: makes a view of the files too, where that can last. */
+  holdView?(command: Command, confinement: Confinement): Promise<Namespaces | undefined>;
 }
 
 interface Platform {
@@ -70,9 +72,13 @@ const MIB = 1024 * 1024;
 
 let status: Promise<SandboxStatus> | undefined;
 
-/** Whether a confined program really starts here. Tried once in a process. */
+/** Whether a confined program really starts here. A failure is not remembered, since the owner may mend it meanwhile. */
 export function sandboxStatus(): Promise<SandboxStatus> {
-  return (status ??= probe());
+  status ??= probe().then((found) => {
+    if (!found.available) status = undefined;
+    return found;
+  });
+  return status;
 }
 
 const OTHER_WAYS =
@@ -90,11 +96,18 @@ export async function chooseSandbox(settings: SandboxSettings): Promise<Sandbox 
   return {
     kind: platform.kind,
     confine(command, confinement) {
+      const { view } = confinement;
+      if (view) return confineInView(found.program, command, view, { ...confinement, tempBytes });
       const rules = accessRules(confinement, settings, command.env);
       return platform.confine(found.program, command, rules, { ...confinement, tempBytes });
     },
     ...(platform.kind === "bubblewrap" && {
       holdLoopback: () => holdNamespaces(loopbackCommand(found.program)),
+      async holdView(command, confinement) {
+        const rules = accessRules(confinement, settings, command.env);
+        const argv = viewCommand(found.program, command, rules, { ...confinement, tempBytes });
+        return argv && holdNamespaces(argv);
+      },
     }),
     canNest: async () => platform.kind === "bubblewrap" && nests(found.program),
     hides(path, confinement, env) {

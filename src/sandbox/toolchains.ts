@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { contains, realPath } from "../base/paths.ts";
 import { entriesOf, inspectTarget } from "./inspect.ts";
 
@@ -39,11 +39,11 @@ export function toolchainPaths(env: Record<string, string>, isCovered: (path: st
   const pathsIn = (value = ""): string[] => value.split(delimiter).filter((path) => isAbsolute(path));
   const folders = pathsIn(env["PATH"]);
   // pipx, npm and their like put links on PATH, and the programs elsewhere.
-  const links = folders
-    .filter((folder) => isCovered(folder) || folder === "/usr/local/bin")
-    .flatMap((folder) =>
-      entriesOf(folder).flatMap((entry) => (entry.isSymbolicLink() ? [join(folder, entry.name)] : [])),
-    );
+  const links = folders.flatMap((folder) =>
+    entriesOf(folder)
+      .flatMap((entry) => (entry.isSymbolicLink() ? [join(folder, entry.name)] : []))
+      .filter((link) => isCovered(folder) || leadsOutOfSystem(link)),
+  );
   const named = Object.keys(env).filter(
     (name) => TOOLCHAIN_VARIABLES.includes(name) || CERTIFICATE_VARIABLE.test(name),
   );
@@ -53,6 +53,15 @@ export function toolchainPaths(env: Record<string, string>, isCovered: (path: st
     ...named.flatMap((name) => pathsIn(env[name])),
     ...TOOLCHAINS_IN_HOME.map((name) => join(homedir(), name)),
   ];
+}
+
+/** Only the first hop is looked at, since /usr/bin and Homebrew have thousands of links. */
+function leadsOutOfSystem(link: string): boolean {
+  try {
+    return !/^\/(usr|s?bin|lib\w*|etc|opt|nix|snap)\//.test(resolve(dirname(link), readlinkSync(link)));
+  } catch {
+    return false;
+  }
 }
 
 /** A program with its installation. Naming a socket or a data file as a program must not uncover it. */

@@ -74,10 +74,10 @@ function onOutput({ tail, sandboxed, inContainer, network }: Circumstances): str
     return `Nothing listens on port ${port} of the sandbox's own loopback. For a server of the owner's, they can write "sandbox_allow": {"ports":[${port}]}`;
   }
   if (sandboxed && NO_SPACE.test(tail)) {
-    return "The disk is full, or a temp folder, which the owner can enlarge with `sandbox_allow.temp_mb`. Then validate with `rerun`.";
+    return "The disk is full, or a temp folder, which the owner can enlarge with `sandbox_allow.temp_mb`. A validation then needs `rerun`.";
   }
   if (NO_SPACE.test(tail) || NO_NETWORK.test(tail)) {
-    return "The disk or the network seems to be at fault. Once that is fixed, validate with `rerun`.";
+    return "The disk or the network seems to be at fault. Once that is fixed, a validation needs `rerun`.";
   }
   if (sandboxed && READ_ONLY.test(tail)) {
     return "It seems to write outside its worktree, which the owner can permit with `sandbox_allow.write`.";

@@ -12,7 +12,6 @@ export interface StepContext {
   instance: Instance;
   sandboxed: boolean;
   network: boolean;
-  wantsNewFiles?: boolean;
   worktree: Pick<Worktree, "withheld">;
   log: Log;
   signal: AbortSignal;
@@ -34,10 +33,10 @@ export async function runStep(
   context: StepContext,
   reader: FailureReader,
 ): Promise<{ report: StepReport; outcome: Outcome }> {
-  const { instance, sandboxed, network, wantsNewFiles, log, signal } = context;
+  const { instance, sandboxed, network, log, signal } = context;
   await log.write(`==> ${step.name}: ${JSON.stringify(step.argv)}\n`);
   const started = performance.now();
-  const program = await instance.start(step.argv, { network, wantsNewFiles });
+  const program = await instance.start(step.argv, { network });
 
   let tail = "";
   const logged = Promise.allSettled(

@@ -58,13 +58,13 @@ export function validationsOf(
     "A stored key's runs",
   );
   return {
-    current: judge(workspace, current, now, db.stateDir),
-    latest: judge(workspace, latest, now, db.stateDir),
+    current: judge(db.stateDir, workspace, current, now),
+    latest: judge(db.stateDir, workspace, latest, now),
   };
 }
 
 /** `now` is the key that a run would get at present. */
-export function judge(workspace: Workspace, run: Run, now: string, stateDir = ""): JudgedRun {
+export function judge(stateDir: string, workspace: Workspace, run: Run, now: string): JudgedRun {
   const isDecisive = ["PASS", "FAIL"].includes(verdictOf(run));
   return { ...run, outdated: isDecisive ? whyOutdated(stateDir, workspace, run.key ?? "", now) : undefined };
 }

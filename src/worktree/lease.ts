@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parentFolders } from "../base/paths.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import { pathRules } from "../patch/path-rules.ts";
-import { backdate } from "./checkout/backdate.ts";
+import { backdate } from "./checkout/times.ts";
 import { allCheckouts, checkOut, type Checkout, type CheckoutPlan } from "./checkout/checkout.ts";
 import { copyIn } from "./checkout/copy-in.ts";
 import { writeInnerGit } from "./checkout/inner-git.ts";

@@ -3,17 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listen, sandboxTest } from "../base/process/support.ts";
 import { applyApproved, steps } from "../changes/writes/steps-support.ts";
-import { createSite, nodeProfile, until } from "../support/gate.ts";
+import { nodeProfile, until } from "../support/gate.ts";
 import { createRepo, scratch } from "../support/repo.ts";
-
-const sh = (script, ...args) => ["sh", "-c", script, ...args];
-
-function openCommands(policy = {}, repo = createRepo()) {
-  const gate = createSite(repo, policy).open();
-  const start = (args) => gate.call("run_command", { workspace_id: "app", wait_seconds: 45, ...args });
-  const refused = (args) => gate.refusal("run_command", { workspace_id: "app", ...args });
-  return { ...gate, run: start, refused };
-}
+import { openCommands, sh } from "./support.ts";
 
 sandboxTest("one call runs a test on a proposal, and shows its failure and a debug print", async () => {
   const suite = `
@@ -55,15 +47,11 @@ sandboxTest("a free program has no network, no home and no protected file", asyn
   expect(server.connections()).toBe(0);
 });
 
-test("a free program is refused without a sandbox, or where the owner has not allowed it", async () => {
-  const gate = openCommands({ sandbox: "off", commands: { hello: ["echo", "hi"] } });
-  expect(await gate.refused({ argv: ["true"] })).toMatchObject({
-    message: expect.stringContaining("only in a sandbox"),
-    hint: expect.stringContaining("hello"),
-  });
-  expect(await gate.run({ command: "hello" })).toMatchObject({ output: "hi\n", sandboxed: false });
-  gate.configure({ validation: nodeProfile("") });
-  expect((await gate.refused({ argv: ["true"] })).hint).toContain("free_commands");
+test("a free program runs wherever a named one does, unless the owner has forbidden it", async () => {
+  const gate = openCommands({ sandbox: "off", validation: nodeProfile("") });
+  expect(await gate.run({ argv: ["echo", "hi"] })).toMatchObject({ output: "hi\n", sandboxed: false });
+  gate.configure({ free_commands: false, commands: { hello: ["echo", "hi"] } });
+  expect((await gate.refused({ argv: ["true"] })).hint).toMatch(/hello.*--free-commands/);
 });
 
 test("a named command takes paths of the tree, and never an option", async () => {

@@ -13,7 +13,7 @@ test.each(["sha1", "sha256"])("holds the commit, and git works inside without ha
   repo.git("tag", "-a", "v1.0", "-m", "One");
   repo.git("remote", "add", "origin", join(repo.outside, "remote"));
   const before = repo.fingerprint();
-  const { acquire, propose, store } = await worktreesOf(repo);
+  const { acquire, propose } = await worktreesOf(repo);
   const commit = await propose({ "f.txt": "b\n" });
   const worktree = await acquire(commit);
   const { git, read, head } = worktree.files;

@@ -36,7 +36,13 @@ export async function worktreesOf(repo, defaults = {}) {
     warm: async (commit = head, options = {}, settings = {}) => {
       const parsed = settingsOf({ ...defaults, ...settings });
       const worktree = await acquireWarmWorktree({ store, commit, settings: parsed, ...options });
-      return { ...worktree, files: repoAt(worktree.path) };
+      return {
+        ...worktree.files,
+        needsPreparation: worktree.needsPreparation,
+        prepare: (run) => worktree.prepare(run),
+        release: () => worktree.release(),
+        files: repoAt(worktree.path),
+      };
     },
     /** Every slot's folder and marker. */
     leftovers: () => readdirSync(join(repo.outside, ".state", "w")),

@@ -150,11 +150,11 @@ describe.skipIf(process.platform === "win32")("a warm worktree", () => {
 
   test("is never shared, never given to a validation, and kept within its limits", async () => {
     const { warm, acquire, store } = await worktreesOf(createRepo(FILES));
-    const three = await Promise.all([warm(), warm(), warm()]);
-    await Promise.all(three.map((worktree) => worktree.release()));
-    expect(listSlots(store.home).map(({ holder }) => holder)).toEqual(["warm", "warm"]);
+    const five = await Promise.all([warm(), warm(), warm(), warm(), warm()]);
+    await Promise.all(five.map((worktree) => worktree.release()));
+    expect(listSlots(store.home).map(({ holder }) => holder)).toEqual(Array(4).fill("warm"));
     const validation = await acquire();
-    expect(new Set([...three, validation].map(({ path }) => path)).size).toBe(4);
+    expect(new Set([...five, validation].map(({ path }) => path)).size).toBe(6);
     await validation.release();
 
     const grown = await warm(undefined, {}, { warm_max_mb: 1 });

@@ -9,7 +9,6 @@ export const validationSpecSchema = z.object({
   /** The commit to run on, in the private store. */
   commit: z.string(),
   profile: profileSchema,
-  sandbox_required: z.boolean(),
   /** The commit that it is compared with. Null when there is none, and for a run on HEAD. */
   base: z.string().nullable(),
   rerun: z.boolean(),

@@ -39,7 +39,7 @@ export async function validateHead(
   const { profile } = current;
   const commit = requireCommit(workspace, (await storeOf(context, workspace)).repository.head);
   const key = validationKey(db.stateDir, workspace, commit, profile);
-  const spec = { commit, base: null, profile, sandbox_required: false, rerun };
+  const spec = { commit, base: null, profile, rerun };
   const started = db.transaction(() => {
     const newest = runs.newest(db, { root: workspace.root, key });
     if (newest && !hasEnded(newest) && !rerun && findTask(db, newest.task_id)?.kind === "validation")

@@ -100,7 +100,12 @@ export async function validateProposal(
     isFollowUp && known?.id === run.id ? awaited : await ensureChecks(context, workspace, proposal, run);
   if (checks && reused)
     checks = await awaitRun(context, checks, secondsLeft(), () => call.onProgress?.("checks"));
-  const judged = judge(workspace, run, validationKey(db.stateDir, workspace, proposal.tree, current.profile));
+  const judged = judge(
+    db.stateDir,
+    workspace,
+    run,
+    validationKey(db.stateDir, workspace, proposal.tree, current.profile),
+  );
   const validation = describeRun(db, judged, proposal);
   if (checks && validation.ready) (validation.checks_pending ? expectPoll : forgetPoll)(context, checks);
   return {
@@ -126,7 +131,7 @@ export function chooseRun(
   context: Context,
   workspace: Workspace,
   proposal: Pick<Proposal, "task_id" | "tree" | "candidate" | "base" | "snapshot">,
-  { profile, source }: CurrentProfile,
+  { profile }: CurrentProfile,
   rerun: boolean,
 ): Run {
   const { db } = context;
@@ -140,8 +145,7 @@ export function chooseRun(
   if (latest && answers(context, latest, rerun)) return latest;
   if (!rerun && current && verdictOf(current) !== "INCOMPLETE") return { ...current, reported: true };
 
-  const sandbox_required = source === "chat" && !workspace.allow_write;
-  const spec = { commit: proposal.candidate, base: startOf(proposal), profile, sandbox_required, rerun };
+  const spec = { commit: proposal.candidate, base: startOf(proposal), profile, rerun };
   updateTask(db, proposal.task_id);
   return startRun(context, workspace, { kind: "validation", task_id: proposal.task_id, key, spec });
 }

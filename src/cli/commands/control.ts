@@ -12,6 +12,12 @@ const CONTROLS = [
     done: "Discarded",
   },
   {
+    usage: "propose <id>",
+    summary: "make a proposal of the files that a command changed",
+    action: "propose",
+    done: "Proposed",
+  },
+  {
     usage: "stop <id>",
     summary: "interrupt an agent, a command or a validation",
     action: "interrupt",

@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline";
 import type { Command } from "commander";
 import { PatchgateError } from "../../base/errors.ts";
 import { shortId } from "../../base/text.ts";
@@ -5,7 +6,7 @@ import type { CommandResult } from "../../operations/view/command.ts";
 import type { At } from "../../changes/proposals/starting-point.ts";
 import { atOption, uncommittedPathsOption } from "../at-option.ts";
 import { addCommand } from "../command.ts";
-import { type CommonOptions, openHere } from "../context.ts";
+import { type CommonOptions, openHere, type Terminal } from "../context.ts";
 import { noteNextStep } from "../next-step.ts";
 import { printCommandEnd } from "../present-command.ts";
 import { printError, printSummary } from "../present.ts";
@@ -19,6 +20,8 @@ interface RunOptions extends CommonOptions {
   uncommittedPaths?: string[];
   propose?: boolean;
   fresh?: boolean;
+  title?: string;
+  stdin?: boolean;
 }
 
 const EXAMPLES = `
@@ -37,18 +40,28 @@ export function addRun(program: Command): void {
     .addOption(uncommittedPathsOption())
     .option("--propose", "make the files that it changes a proposal")
     .option("--fresh", "drop ignored files, and prepare again")
+    .option("--title <title>", "name the command, and its proposal")
+    .option("--stdin", "pass the lines of standard input on to the program")
     .addHelpText("after", EXAMPLES)
     .action(async (words: string[], options: RunOptions) => {
-      const { command, paths, at, uncommittedPaths: uncommitted_paths, propose, fresh } = options;
+      const { command, paths, at, uncommittedPaths: uncommitted_paths, propose, fresh, title } = options;
       const target = splitWords(words, command !== undefined);
       const { terminal, workspace_id } = await openHere(options);
       const request = { workspace_id, ...target, command, paths, at, uncommitted_paths, propose, fresh };
-      const { task_id } = await terminal.call("run_command", { ...request, wait_seconds: 0 });
+      const { task_id } = await terminal.call("run_command", {
+        ...request,
+        title,
+        stdin: options.stdin ? "open" : undefined,
+        wait_seconds: 0,
+      });
       interruptOnSignal(terminal, task_id);
+      if (options.stdin) void passInput(terminal, task_id);
       const result = await terminal.call("read_command", { task_id }, { onOutput: printPart });
+      if (options.stdin) process.stdin.destroy();
       await terminal.show(result, async () => {
         printCommandEnd(result);
         if (result.error) return printError(result.error);
+        if (result.can_propose) return note(["dim", `Next: patchgate propose ${shortId(task_id)}`]);
         if (!result.proposal) return propose ? note("It changed nothing that can be proposed.") : undefined;
         print("Proposal ", ["bold", shortId(task_id)]);
         printSummary(result.proposal);
@@ -56,6 +69,17 @@ export function addRun(program: Command): void {
       });
       process.exitCode = exitCodeOf(result);
     });
+}
+
+async function passInput(terminal: Terminal, task_id: string): Promise<void> {
+  const send = (instruction: string): Promise<unknown> =>
+    terminal.call("control_task", { task_id, action: "input", instruction, wait_seconds: 0 });
+  try {
+    for await (const line of createInterface({ input: process.stdin })) await send(line);
+    await send("\u0004");
+  } catch {
+    // The program has ended, which its result says.
+  }
 }
 
 /** The parser drops the `--` between the id and the program, so its place is taken from the raw arguments. */

@@ -11,7 +11,10 @@ import { SEARCH_MODES, searchWorkspace } from "../../reading/search.ts";
 import { withSource, type ReadSource, type SourceOptions } from "../../reading/source.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 
-const at = z.string().optional().describe("HEAD (default), work_tree, a proposal's task_id or a commit.");
+const at = z
+  .string()
+  .optional()
+  .describe("HEAD (default), work_tree, a commit, or the task_id of a proposal or command.");
 const lines = { start_line: z.int().min(0).optional(), end_line: z.int().optional() };
 const limit = z.int().min(1).optional();
 

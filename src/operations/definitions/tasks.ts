@@ -41,7 +41,7 @@ export const taskOperations = {
   }),
   control_task: defineOperation({
     description:
-      "steer a running task; interrupt it or a validation; continue or accept a run_task that waits for review; discard a proposal.",
+      "steer a running task; interrupt it or a validation; continue or accept a run_task that waits for review; discard a proposal; send a command a line of input (Ctrl-D ends it); propose what a command changed.",
     effect: "controls",
     principal: "model",
     input: {
@@ -49,6 +49,7 @@ export const taskOperations = {
       action: z.enum(CONTROL_ACTIONS),
       instruction: z.string().optional(),
       summary: z.string().max(10_000).optional().describe("Kept by accept."),
+      wait_seconds: waitSeconds.describe("0: send input without waiting."),
     },
     output: controlledSchema,
     run: (context, { task_id, ...control }) => controlTask(context, task_id, control),

@@ -14,6 +14,7 @@ import { hasOpenSnapshot, proposalRef } from "../../base/db/proposals.ts";
 import { findRun, unfinishedRuns } from "../../base/db/runs.ts";
 import { findTask, rootsWithTasks } from "../../base/db/tasks.ts";
 import type { Context } from "../../workspaces/context.ts";
+import { dismissResident } from "../../runs/resident.ts";
 import { listWorkspaces } from "../../workspaces/registry.ts";
 import { collectWorktrees, worktreeUsage } from "../../worktree/pool/collect.ts";
 import { diskUse } from "../../worktree/files.ts";
@@ -56,6 +57,7 @@ export async function collectGarbage(context: Context, dryRun: boolean): Promise
   const attempt = (work: Promise<unknown>): Promise<unknown> =>
     work.catch((error) => problems.push(messageOf(error)));
   for (const root of roots) await attempt(pruneAll(context, root));
+  for (const root of roots) await attempt(dismissResident(context, root));
   const busy = unfinishedRuns(db).map(({ root }) => repositoryHome(stateDir, root));
   const withSnapshots = roots
     .filter((root) => hasOpenSnapshot(db, root))

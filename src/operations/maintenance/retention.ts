@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { keptImagesFolder } from "../../base/images.ts";
 import { DAY_MS } from "../../base/limits.ts";
 import { marks } from "../../base/db/marks.ts";
 import { countExpiredTasks, removeExpiredTasks } from "../../base/db/retention.ts";
@@ -25,6 +26,7 @@ export async function pruneBatch(context: Context, root: string): Promise<number
   const { taskIds: ids, runIds } = removeExpiredTasks(db, root, cutoff(context), BATCH);
   const files = [
     ...ids.map((id) => join(stateDir, "evidence", id)),
+    ...ids.map((id) => keptImagesFolder(stateDir, id)),
     ...runIds.map((id) => logFile(stateDir, id)),
   ];
   for (const file of files) rmSync(file, { recursive: true, force: true });

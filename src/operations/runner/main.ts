@@ -3,19 +3,19 @@ import { holdImage } from "../../sandbox/container/image.ts";
 import { runCommandJob } from "../../commands/run.ts";
 import { currentProcess } from "../../base/process/identity.ts";
 import { runChecks, runValidation } from "../../changes/proposals/validation-run.ts";
+import { closeInstances, IDLE_MS, keepHouse } from "../../commands/live/residence.ts";
+import { reside } from "../../runs/residency.ts";
 import { hostRun, type HostedRun } from "../../runs/host.ts";
 import { dispatch } from "../../runs/queue.ts";
-import type { RunnerInput } from "../../runs/runner.ts";
-import { openDatabase } from "../../base/db/database.ts";
-import { findRun, type Run } from "../../base/db/runs.ts";
+import type { RunnerInput } from "../../runs/input.ts";
+import { openDatabase, type Database } from "../../base/db/database.ts";
+import { findRun, hasEnded, type Run } from "../../base/db/runs.ts";
 import { redact } from "../../base/secrets/scan.ts";
 import { warmUp } from "./warm-up.ts";
 
 async function handle(hosted: HostedRun, run: Run): Promise<void> {
-  const holding = run.kind === "executor" ? undefined : holdImage(hosted.context.stateDir, hosted.workspace);
-  // A command has no key, so its worktree is reset meanwhile. It meets any error when it opens its container.
-  if (run.kind === "command") holding?.catch(() => undefined);
-  else await holding;
+  if (run.kind !== "executor" && run.kind !== "command")
+    await holdImage(hosted.context.stateDir, hosted.workspace);
   switch (run.kind) {
     case "validation":
       return runValidation(hosted, run.spec);
@@ -28,6 +28,35 @@ async function handle(hosted: HostedRun, run: Run): Promise<void> {
   }
 }
 
+async function host(
+  db: Database,
+  { runId, stateDir, config, workspace, client }: RunnerInput,
+): Promise<void> {
+  // The transaction waits for the one that gave us the run. If that rolled back, there is none.
+  const run = db.transaction(() => findRun(db, runId));
+  if (run?.runner !== currentProcess() || hasEnded(run)) return;
+  const context = { config, db, stateDir, runnerPath: import.meta.filename, call: { client, recovered: [] } };
+  await hostRun(context, workspace, run, (hosted) => handle(hosted, run));
+}
+
+function adoptVariables(env: NodeJS.ProcessEnv): void {
+  for (const name of Object.keys(process.env)) if (!(name in env)) delete process.env[name];
+  Object.assign(process.env, env);
+}
+
+async function serveCommands(db: Database, root: string): Promise<void> {
+  await reside(db, root, {
+    host(delivery) {
+      // A server and a terminal have different variables, and a command gets those of its caller.
+      adoptVariables(delivery.env);
+      return host(db, delivery);
+    },
+    keepHouse: () => keepHouse(db),
+    idleMs: IDLE_MS,
+  });
+  await closeInstances();
+}
+
 async function serveOneRun(): Promise<void> {
   // What starts a program and what redacts its output load while the input is awaited.
   void Promise.allSettled([
@@ -37,18 +66,16 @@ async function serveOneRun(): Promise<void> {
   ]);
   const input = await text(process.stdin);
   if (input === "") return;
-  const { runId, stateDir, config, workspace, client } = JSON.parse(input) as RunnerInput;
-  const db = openDatabase(stateDir);
-  // The transaction waits for the one that gave us the run. If that rolled back, there is none.
-  const run = db.transaction(() => findRun(db, runId));
-  if (run?.runner !== currentProcess()) return;
-  const context = { config, db, stateDir, runnerPath: import.meta.filename, call: { client, recovered: [] } };
-  await hostRun(context, workspace, run, (hosted) => handle(hosted, run));
+  const parsed = JSON.parse(input) as RunnerInput;
+  await host(openDatabase(parsed.stateDir), parsed);
 }
 
-const [role, stateDir = ""] = process.argv.slice(2);
+const [role, stateDir = "", root = ""] = process.argv.slice(2);
 if (role === "dispatch") {
   await dispatch({ db: openDatabase(stateDir), stateDir, runnerPath: import.meta.filename });
+} else if (role === "resident") {
+  await serveCommands(openDatabase(stateDir), root);
+  process.exit();
 } else {
   if (role === "spare") await warmUp(stateDir);
   await serveOneRun();

@@ -27,6 +27,11 @@ export const commandFactsSchema = z.object({
   duration_ms: z.number().optional(),
   sandboxed: z.boolean().optional(),
   left_out: z.array(leftOutSchema).optional(),
+  /** The files that it changed, and that are in no proposal. The next command does not see them. */
+  changed: z.array(z.string()).optional(),
+  /** Whether one more call can make those a proposal. */
+  can_propose: z.boolean().optional(),
+  images: z.array(z.string()).optional(),
   notes: z.array(z.string()).optional(),
   /** Where the program's own output starts in the log. */
   output_from: z.number().optional(),
@@ -49,7 +54,7 @@ export type CommandResult = z.infer<typeof commandResultSchema>;
 export function commandFacts(db: Database, task: Task): CommandFacts | undefined {
   const run = drivingRun(db, task.id);
   if (task.kind !== "job" || !run) return undefined;
-  const { output_from, failed_preparation, left_out, notes } = task.data;
+  const { output_from, failed_preparation, left_out, notes, changed, images } = task.data;
   if (!hasEnded(run)) return { notes, output_from };
   const { reason, detail, failures, failures_omitted, steps, total_duration_ms, sandboxed } = reportOf(run);
   return {
@@ -62,6 +67,9 @@ export function commandFacts(db: Database, task: Task): CommandFacts | undefined
     duration_ms: total_duration_ms,
     sandboxed,
     left_out,
+    changed,
+    can_propose: changed && run.kind === "command" && run.spec.origin !== null,
+    images,
     notes,
     output_from,
   };

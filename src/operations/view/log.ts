@@ -1,3 +1,4 @@
+import { DEFAULT_WAIT_SECONDS } from "../../base/limits.ts";
 import { logSince } from "../../base/log-position.ts";
 import { drivingRun } from "../../base/db/runs.ts";
 import { type Task, findTask, isActive } from "../../base/db/tasks.ts";
@@ -31,6 +32,24 @@ export async function awaitTask(
     return !isActive(task);
   });
   return { workspace, task };
+}
+
+/** How long a program that takes input may be silent before it is taken to wait for more: after it has printed, and before. */
+const PAUSE_MS = { answered: 300, silent: 1500 };
+
+/** Waits until a program that takes input has had its say. `from` is the length that its log had when it was spoken to. */
+export async function awaitAnswer(context: Context, taskId: string, from: number): Promise<void> {
+  let [length, changedAt] = [from, performance.now()];
+  await waitFor(context, DEFAULT_WAIT_SECONDS, () => {
+    const task = findTask(context.db, taskId);
+    if (task?.kind !== "job" || !isActive(task)) return true;
+    const { worktree: hasStarted, output_from = 0 } = task.data;
+    const now = ownLog(context, task).length;
+    if (now !== length || !hasStarted) [length, changedAt] = [now, performance.now()];
+    return (
+      performance.now() - changedAt > PAUSE_MS[length > Math.max(from, output_from) ? "answered" : "silent"]
+    );
+  });
 }
 
 /** The last line of the run's log. */

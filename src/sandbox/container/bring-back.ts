@@ -4,10 +4,11 @@ import { unpackTar, type ParsedTarEntryWithData } from "modern-tar";
 import { shellCommand } from "../../base/shell.ts";
 import { unsafePathReason } from "../../patch/path-rules.ts";
 import { hasPlainParents, inspect, removeTree } from "../../worktree/files.ts";
+import type { Copy } from "./copy.ts";
 import { TREE } from "./layout.ts";
-import { FOLDER, type Contents } from "./manifest.ts";
+import { FOLDER } from "./manifest.ts";
 import type { Shell } from "./shell.ts";
-import type { Touched } from "./survey.ts";
+import { survey } from "./survey.ts";
 
 /** As many as one `tar` is given. BusyBox's cannot read names from a file. */
 const BATCH = 200;
@@ -22,8 +23,10 @@ done
 }
 
 /** Repeats in the worktree what happened to the files that we sent. */
-export async function bringBackTouched(shell: Shell, contents: Contents, touched: Touched): Promise<void> {
-  const { root, manifest } = contents;
+export async function bringBackTouched(copy: Copy): Promise<void> {
+  const { shell } = copy.container;
+  const { root, manifest } = copy.contents;
+  const touched = await survey(shell, manifest);
   const files: string[] = [];
   for (const [path, kind] of touched) {
     if (path === "." || !hasPlainParents(root, path)) continue;
@@ -32,6 +35,7 @@ export async function bringBackTouched(shell: Shell, contents: Contents, touched
     else if (kind === "nothing" || !wasFolder) await removeTree(join(root, path));
   }
   await bringBack(shell, root, files);
+  copy.touched = touched;
 }
 
 /** Gives the paths that were left behind, because no file on this machine should have such a name. */

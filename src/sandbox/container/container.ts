@@ -20,6 +20,8 @@ export interface Blueprint {
   image: string;
   settings: ContainerSettings;
   tempMb: number;
+  /** Its programs may run side by side. */
+  isLive?: boolean;
 }
 
 export const MAX_PROCESSES = 4096;
@@ -58,14 +60,16 @@ export class Container {
   readonly name: string;
   readonly shell: Shell;
   /** Has the network, and the same volume. An engine cannot give and take a running container's network. */
-  #online: Container | undefined;
+  #online: Promise<Container> | undefined;
+  /** In a live container, each running program has a shell of its own. These wait for the next. */
+  readonly #idleShells: Shell[] = [];
 
   /** Enters one that is running already. */
   constructor(blueprint: Blueprint, name: string) {
     hold(blueprint, name);
     this.blueprint = blueprint;
     this.name = name;
-    this.shell = new Shell(blueprint.engine, name);
+    this.shell = new Shell(blueprint.engine, name, blueprint.isLive ? "files" : undefined);
   }
 
   /** With an empty volume and no network. */
@@ -89,28 +93,46 @@ export class Container {
     }
   }
 
-  async online(): Promise<Container> {
+  online(): Promise<Container> {
     const name = `${this.name}-${randomBytes(2).toString("hex")}`;
-    this.#online ??= await start(this.blueprint, name, [`--volumes-from=${this.name}`], 0, this.shell.ended);
+    this.#online ??= start(this.blueprint, name, [`--volumes-from=${this.name}`], 0, this.shell.ended);
+    this.#online.catch(() => (this.#online = undefined));
     return this.#online;
+  }
+
+  /** A shell for one program. Give it back once that has ended. */
+  takeShell(): Shell {
+    const { engine, isLive } = this.blueprint;
+    return isLive ? (this.#idleShells.pop() ?? new Shell(engine, this.name, "programs")) : this.shell;
+  }
+
+  giveBack(shell: Shell): void {
+    if (shell !== this.shell && !shell.ended.aborted) this.#idleShells.push(shell);
   }
 
   /** Leaves it running for the next command. */
   async rest(): Promise<void> {
-    await this.#online?.remove();
+    await this.#removeOnline();
+    // A shell that is merely closed would end the container.
+    await Promise.all(this.#idleShells.splice(0).map((shell) => shell.rest()));
     await this.shell.rest();
     release(this.blueprint, this.name);
   }
 
+  async #removeOnline(): Promise<void> {
+    const online = await this.#online?.catch(() => undefined);
+    this.#online = undefined;
+    await online?.remove();
+  }
+
   /** Never throws: what stays ends with its lease. */
   async remove(): Promise<void> {
-    await this.#online?.remove();
-    this.#online = undefined;
+    await this.#removeOnline();
     const reason: unknown = this.shell.ended.reason;
     const isCutOff = reason instanceof EnvironmentFailure && reason.reason === "connection_lost";
     const timeout = isCutOff ? 3000 : REMOVE_TIMEOUT_MS;
     await askEngine(this.blueprint.engine, removeArguments([this.name]), { timeout });
-    this.shell.end();
+    for (const shell of [this.shell, ...this.#idleShells]) shell.end();
     release(this.blueprint, this.name);
   }
 }

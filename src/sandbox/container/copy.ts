@@ -9,8 +9,6 @@ export interface Copy extends Pick<Instance, "cache" | "warm"> {
   contents: Contents;
   /** Since the files were sent. Undefined while a program runs, and if it could not be found out. */
   touched: Touched | undefined;
-  /** What preparation made, which no proposal gets. */
-  kept(): readonly string[];
   /** Never throws. */
   close(): Promise<void>;
 }

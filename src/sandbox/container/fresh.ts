@@ -41,7 +41,6 @@ export async function openFresh(
       container,
       contents,
       touched: new Map(),
-      kept: () => [],
       close: () => container.remove(),
     };
     if (plan.cacheRules) copy.cache = cacheOf(copy, volumes, plan, plan.cacheRules, hit !== undefined);

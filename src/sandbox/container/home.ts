@@ -1,6 +1,6 @@
 import { shellCommand } from "../../base/shell.ts";
 import { ownerSettings } from "../home/owner-settings.ts";
-import { GIT_CONFIG } from "../home/private-home.ts";
+import { OWN_FILES } from "../home/private-home.ts";
 import { TOOLCHAINS_IN_HOME } from "../toolchains.ts";
 import { HOME } from "./layout.ts";
 import { fileEntry, unpack } from "./send.ts";
@@ -27,7 +27,7 @@ done`;
 
 /** Makes the steps' home, with the owner's mirrors, and links to the toolchains in the image's own home. */
 export function furnishHome(shell: Shell): Promise<void> {
-  const files: [string, string][] = [...ownerSettings().copies, [".gitconfig", GIT_CONFIG]];
+  const files: [string, string][] = [...ownerSettings().copies, ...OWN_FILES];
   const entries = files.map(([name, text]) => fileEntry(`home/${name}`, Buffer.from(text)));
   return unpack(shell, entries, LINK_TOOLCHAINS);
 }

@@ -73,6 +73,12 @@ export async function holdImage(stateDir: string, { container }: SandboxSettings
   if (container) await lookOnce(stateDir, container);
 }
 
+/** For a resident runner, which holds an image only until its next command. */
+export async function holdImageAnew(stateDir: string, { container }: SandboxSettings): Promise<void> {
+  if (container) looks.delete(noteFile(stateDir, container));
+  await holdImage(stateDir, { container });
+}
+
 /** Throws the reason if there is none. */
 export async function heldImage(stateDir: string, container: ContainerSettings): Promise<string> {
   const found = await lookOnce(stateDir, container);

@@ -1,23 +1,27 @@
 import { required } from "../../base/errors.ts";
-import { nameSome } from "../../base/page.ts";
-import type { CopyPlan, Instance, Surroundings } from "../environment.ts";
+import type { Instance, Surroundings } from "../environment.ts";
 import { ownerNetwork, withOwnersProxy, withoutProxy } from "../network/owner-network.ts";
+import { PROJECT_TOOLS } from "../project-tools.ts";
 import type { ContainerSettings, SandboxSettings } from "../settings.ts";
 import { STEP_DEFAULTS } from "../variables.ts";
-import { bringBackNew, bringBackTouched } from "./bring-back.ts";
+import { bringBackTouched } from "./bring-back.ts";
 import type { Blueprint } from "./container.ts";
-import type { Copy } from "./copy.ts";
 import { findEngine } from "./engine.ts";
 import { openFresh } from "./fresh.ts";
 import { HOME_VARIABLES } from "./home.ts";
 import { heldImage } from "./image.ts";
+import { inputSetup, openInput } from "./input.ts";
 import { HOME, TREE } from "./layout.ts";
 import { listContents } from "./manifest.ts";
 import { startStep } from "./step.ts";
-import { findStrays, foldersIn, survey } from "./survey.ts";
 import { openWarm } from "./warm.ts";
 
 const DEFAULT_TEMP_MB = 1024;
+
+const EMPTY_TEMP_FOLDERS = "rm -rf /tmp/* /tmp/.[!.]* /var/tmp/* /dev/shm/* 2>/dev/null";
+/** The image has its own PATH, which only a shell inside knows. */
+const PROJECT_TOOLS_FIRST = `export PATH=${PROJECT_TOOLS.map((folder) => `${TREE}/${folder}`).join(":")}:"$PATH"
+export PATCHGATE_PATH="$PATH"`;
 
 type Settings = SandboxSettings & { container: ContainerSettings };
 
@@ -34,14 +38,15 @@ export function blueprintOf(
 export async function openInContainer(
   settings: Settings,
   variables: Record<string, string>,
-  { stateDir, repository, copy: given }: Surroundings,
+  { stateDir, repository, isLive, copy: given }: Surroundings,
 ): Promise<Instance> {
   const plan = required(given, "The plan for the container's copy");
-  const blueprint = blueprintOf(stateDir, settings, await heldImage(stateDir, settings.container));
+  const image = await heldImage(stateDir, settings.container);
+  const blueprint = { ...blueprintOf(stateDir, settings, image), isLive };
   // The files are listed while the container starts.
   const listing = listContents(plan.worktree);
   const listed = Promise.allSettled([listing]);
-  const opening = plan.isWarm
+  const opening = isLive
     ? openWarm(blueprint, plan, listing)
     : openFresh(blueprint, plan, listing, repository.root);
   const copy = await opening.finally(() => listed);
@@ -52,32 +57,22 @@ export async function openInContainer(
     inContainer: true,
     cache: copy.cache,
     warm: copy.warm,
-    async start(argv, { network, wantsNewFiles = false, variables: variablesFor = (given) => given }) {
+    async start(argv, { network, hasInput, withProjectTools, variables: change = (usual) => usual }) {
       const container = network ? await copy.container.online() : copy.container;
+      const shell = container.takeShell();
+      const own = change(network ? withOwnersProxy(env, ownerNetwork(variables)) : withoutProxy(env));
+      const files = copy.container.shell;
+      const input = hasInput
+        ? await openInput(shell, (script, piece) => files.run(script, piece))
+        : undefined;
+      const setup = isLive
+        ? [withProjectTools ? PROJECT_TOOLS_FIRST : "", input ? inputSetup(shell) : ""].join("\n")
+        : EMPTY_TEMP_FOLDERS;
       copy.touched = undefined;
-      return startStep(
-        container,
-        argv,
-        variablesFor(network ? withOwnersProxy(env, ownerNetwork(variables)) : withoutProxy(env)),
-        () => bringBack(copy, plan, wantsNewFiles),
-      );
+      const afterwards = isLive ? undefined : () => bringBackTouched(copy);
+      return { ...startStep(container, shell, { argv, variables: own, setup }, afterwards), input };
     },
     hides: () => false,
     [Symbol.asyncDispose]: () => copy.close(),
   };
-}
-
-/** Gives a remark if something could not be brought back. */
-async function bringBack(copy: Copy, plan: CopyPlan, wantsNewFiles: boolean): Promise<string | undefined> {
-  const { shell } = copy.container;
-  const { manifest, root } = copy.contents;
-  const touched = await survey(shell, manifest);
-  await bringBackTouched(shell, copy.contents, touched);
-  copy.touched = touched;
-  if (!wantsNewFiles) return undefined;
-  const strays = await findStrays(shell, foldersIn(touched), { manifest, kept: copy.kept() }, plan.worktree);
-  const left = (await bringBackNew(shell, root, strays)).map((path) => JSON.stringify(path));
-  return left.length > 0
-    ? `[Left in the container, because of an unsafe name: ${nameSome(left)}]`
-    : undefined;
 }

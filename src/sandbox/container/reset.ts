@@ -14,6 +14,10 @@ interface Used {
   touched: Touched;
   /** What preparation made. */
   kept: string[];
+  /** Programs are running, and the files that they have added stay. */
+  isInUse?: boolean;
+  /** New files may lie in folders that do not count as touched. */
+  mayHaveStrays?: boolean;
 }
 
 /**
@@ -24,7 +28,7 @@ export async function resetCopy(
   shell: Shell,
   worktree: CopyPlan["worktree"],
   contents: Contents,
-  { manifest: sent, touched, kept }: Used,
+  { manifest: sent, touched, kept, isInUse, mayHaveStrays }: Used,
 ): Promise<string[]> {
   const { manifest } = contents;
   const held = new Map(sent);
@@ -37,10 +41,11 @@ export async function resetCopy(
   if (changed.length > 0) await sendDifference(shell, contents, { remove: changed, send });
 
   const hasNewRules = changed.some((path) => posix.basename(path) === ".gitignore");
-  const folders = hasNewRules
-    ? foldersOf(manifest)
-    : foldersIn(touched).filter((path) => path === "." || manifest.get(path) === FOLDER);
-  const strays = await findStrays(shell, folders, { manifest, kept }, worktree);
+  const folders =
+    hasNewRules || mayHaveStrays
+      ? foldersOf(manifest)
+      : foldersIn(touched).filter((path) => path === "." || manifest.get(path) === FOLDER);
+  const strays = isInUse ? [] : await findStrays(shell, folders, { manifest, kept }, worktree);
   const isFolder = (path: string): boolean => path.endsWith("/");
   await removePaths(
     shell,

@@ -4,7 +4,7 @@ import { startChild, type Child } from "../../base/process/child.ts";
 import { EnvironmentFailure } from "../failure.ts";
 import { AnswerReader, type ScriptEnd } from "./answer-reader.ts";
 import { clientCommand, inOneLine, type ContainerEngine } from "./engine.ts";
-import { INPUT, SHELL_LOOP, SIGNALS } from "./shell-loop.ts";
+import { INPUT, SHELL_LOOP, SIGNALS, type Sharing } from "./shell-loop.ts";
 
 const PING_MS = 3000;
 /** Counted in pings, so that a pause of this process is not taken for silence at the other end. */
@@ -18,16 +18,20 @@ const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
  * mark that is new each time: a client's exit code can be 0 for a failure, and 1 or 255 for a lost connection.
  */
 export class Shell {
+  /** Of its folder below `RUN`. */
+  readonly name = randomBytes(6).toString("hex");
   readonly #engine: ContainerEngine;
   readonly #client: Child;
   readonly #pings: NodeJS.Timeout;
   readonly #ended = new AbortController();
   #reader: AnswerReader | undefined;
   #errors = "";
+  /** Scripts take turns. */
+  #lastRun: Promise<unknown> = Promise.resolve();
   #unanswered = 0;
 
-  constructor(engine: ContainerEngine, container: string) {
-    const exec = ["exec", "--interactive", container, "sh", "-c", SHELL_LOOP, "sh", container];
+  constructor(engine: ContainerEngine, container: string, sharing?: Sharing) {
+    const exec = ["exec", "--interactive", container, "sh", "-c", SHELL_LOOP, "sh", this.name, sharing ?? ""];
     this.#engine = engine;
     this.#client = startChild(clientCommand(engine, exec));
     this.#pings = setInterval(() => this.#ping(), PING_MS);
@@ -55,11 +59,17 @@ export class Shell {
   }
 
   /** Runs a script of ours, which stops at its first error. It finds `input` in the file `INPUT`. */
-  async run(script: string, input: Buffer = Buffer.alloc(0)): Promise<Buffer> {
+  run(script: string, input?: Buffer): Promise<Buffer> {
+    const result = this.#lastRun.then(() => this.#run(script, input));
+    this.#lastRun = result.catch(() => undefined);
+    return result;
+  }
+
+  async #run(script: string, input: Buffer = Buffer.alloc(0)): Promise<Buffer> {
     const pieces = `${INPUT}.pieces`;
     let sent = 0;
     for (; input.length - sent > PIECE_BYTES; sent += PIECE_BYTES) {
-      await this.run(
+      await this.#run(
         `cat ${INPUT} ${sent === 0 ? ">" : ">>"}${pieces}`,
         input.subarray(sent, sent + PIECE_BYTES),
       );

@@ -4,16 +4,15 @@ import { messageOf } from "../../base/errors.ts";
 import { shellCommand } from "../../base/shell.ts";
 import type { Program } from "../environment.ts";
 import { EnvironmentFailure } from "../failure.ts";
+import { exitOfStatus } from "../shell-status.ts";
 import { MAX_PROCESSES, type Container } from "./container.ts";
 import { TREE } from "./layout.ts";
 import { NOTE, VICTIM } from "./shell-loop.ts";
+import type { Shell } from "./shell.ts";
 
 type End = Awaited<Program["exit"]>;
 
 const GRACE_MS = 2000;
-
-/** Linux's numbers on x86 and Arm, whatever this machine is. */
-const SIGNAL_NAMES = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(" ");
 
 /** The kernel counts each kill for lack of memory and each refused fork, in either version of cgroups. */
 const COUNT = `pg_count() {
@@ -25,13 +24,20 @@ const COUNT = `pg_count() {
   done
 }`;
 
+interface Launch {
+  argv: readonly string[];
+  variables: Record<string, string>;
+  /** A script that runs first, and may redirect the input. */
+  setup: string;
+}
+
 /** Its note is an errno, or else the program's status, the kills and the refused forks. */
-function scriptFor(argv: readonly string[], variables: Record<string, string>): string {
+function scriptFor({ argv, variables, setup }: Launch): string {
   const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${shellCommand([value])}`);
   return `${COUNT}
 trap : HUP INT TERM
-rm -rf /tmp/* /tmp/.[!.]* /var/tmp/* /dev/shm/* 2>/dev/null
 cd ${TREE} || exit
+${setup}
 set -- ${shellCommand(argv)}
 pg_count
 pg_kills_before=$pg_kills pg_forks_before=$pg_forks
@@ -49,12 +55,12 @@ pg_count
 [ -s ${NOTE} ] || echo $pg_status $((pg_kills - pg_kills_before)) $((pg_forks - pg_forks_before)) >${NOTE}`;
 }
 
-/** `afterwards` runs before `exit` settles, and can add a line to the output. */
+/** `afterwards` runs before `exit` settles. */
 export function startStep(
-  { shell, blueprint }: Container,
-  argv: readonly string[],
-  variables: Record<string, string>,
-  afterwards: () => Promise<string | undefined>,
+  container: Container,
+  shell: Shell,
+  launch: Launch,
+  afterwards?: () => Promise<void>,
 ): Program {
   const { id, stdout } = shell.client;
   const output = new PassThrough();
@@ -64,12 +70,12 @@ export function startStep(
     if (!output.destroyed && !output.write(chunk)) stdout.pause();
   };
 
-  const ended = shell.stream(scriptFor(argv, variables), Buffer.alloc(0), forward).finally(resume);
+  const ended = shell.stream(scriptFor(launch), Buffer.alloc(0), forward).finally(resume);
   const exit = ended
     .then(async ({ note }) => {
-      const remark = await afterwards();
-      if (remark !== undefined) output.write(`${remark}\n`);
-      return endOf(note, blueprint.settings.memory_mb);
+      container.giveBack(shell);
+      await afterwards?.();
+      return endOf(note, container.blueprint.settings.memory_mb);
     })
     .catch((error: unknown): End => ({ kind: "failed", failure: asFailure(error) }))
     .finally(() => output.end());
@@ -114,10 +120,7 @@ export function endOf(note: string, memoryMb: number | undefined): End {
     const failure = new EnvironmentFailure("infrastructure_failed", problem, "Run fewer at once.");
     return { kind: "failed", failure };
   }
-  // A shell reports a signal as 128 plus its number. A program may also exit with such a code, but in doubt the result
-  // must not be a FAIL.
-  const signal = SIGNAL_NAMES[code - 129];
-  return signal === undefined ? { kind: "exit", code } : { kind: "signal", signal: `SIG${signal}` };
+  return exitOfStatus(code);
 }
 
 function asFailure(error: unknown): EnvironmentFailure {

@@ -1,5 +1,7 @@
 import { constants } from "node:fs";
+import { isImageName } from "../../base/images.ts";
 import { parentFolders } from "../../base/paths.ts";
+import { shellCommand } from "../../base/shell.ts";
 import type { Worktree } from "../../worktree/worktree.ts";
 import { RUN, TREE, VOLUME } from "./layout.ts";
 import { FOLDER, pathList, type Manifest } from "./manifest.ts";
@@ -116,4 +118,33 @@ export async function findStrays(
     folders = level.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
   }
   return strays.flat();
+}
+
+const OUTPUTS_SINCE = `${RUN}/collected`;
+export const MARK_TIME = `touch ${OUTPUTS_SINCE}`;
+const MAX_OUTPUTS = 100;
+
+/** A few of the small files that were written since the last look, such as screenshots and reports, ignored or not. */
+export async function recentOutputs(shell: Shell, kept: readonly string[]): Promise<string[]> {
+  const skipped = kept.flatMap((path) => ["-o", "-path", `./${path.replace(/\/$/, "")}`]);
+  const pruned = shellCommand([
+    "(",
+    "-name",
+    ".git",
+    "-o",
+    "-name",
+    "node_modules",
+    ...skipped,
+    ")",
+    "-prune",
+  ]);
+  const found = await shell.run(`cd ${TREE}; touch ${OUTPUTS_SINCE}.next
+find . -maxdepth 5 ${pruned} -o -type f -newer ${OUTPUTS_SINCE} -size -8192k -print0 2>/dev/null || :
+mv ${OUTPUTS_SINCE}.next ${OUTPUTS_SINCE}`);
+  const paths = found
+    .toString()
+    .split("\0")
+    .slice(0, -1)
+    .map((path) => path.slice(2));
+  return paths.toSorted((a, b) => Number(isImageName(b)) - Number(isImageName(a))).slice(0, MAX_OUTPUTS);
 }

@@ -3,23 +3,25 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { debug } from "../../base/debug.ts";
+import { nameSome } from "../../base/page.ts";
 import { readJson } from "../../worktree/files.ts";
 import { MIB } from "../../worktree/settings.ts";
 import type { CopyPlan } from "../environment.ts";
 import { ownerSettings } from "../home/owner-settings.ts";
 import { containerSchema } from "../settings.ts";
+import { bringBackNew, bringBackTouched } from "./bring-back.ts";
 import { Container, removeArguments, requireTools, type Blueprint } from "./container.ts";
 import type { Copy } from "./copy.ts";
 import { askEngine, findEngine } from "./engine.ts";
 import { furnishHome } from "./home.ts";
 import { VOLUME } from "./layout.ts";
-import { difference, foldersOf, manifestSchema, type Contents } from "./manifest.ts";
+import { difference, foldersOf, listContents, manifestSchema, type Contents } from "./manifest.ts";
 import { readContainerRecords, recordName, recordsFolder, writeContainerRecord } from "./records.ts";
 import { resetCopy } from "./reset.ts";
 import { RENEW_GIT, sendDifference } from "./send.ts";
-import { newEntries, STAMP } from "./survey.ts";
+import { findStrays, foldersIn, MARK_TIME, newEntries, recentOutputs, STAMP, survey } from "./survey.ts";
 
-// Each warm worktree has a container that rests between commands. What git ignores exists only there.
+// Each warm worktree has a container that rests between commands. Dependencies and builds exist only there.
 
 const placeSchema = z.object({ name: z.string(), worktree: z.string(), settings: containerSchema });
 
@@ -63,36 +65,63 @@ export async function openWarm(
   if (!used) await removeAbandoned(stateDir, found && !fits ? [found] : []);
   const { container, ...state } = used ?? (await create(blueprint, plan, listing));
   const { shell, name } = container;
-  const contents = await listing;
-  const { manifest } = contents;
 
+  let { worktree: files } = plan;
+  let mayHaveStrays = false;
+  let isJustReset = true;
   const copy: Copy = {
     container,
-    contents,
+    contents: await listing,
     touched: new Map(),
-    kept: () => state.kept,
     warm: {
-      isPrepared: state.is_prepared,
+      get isPrepared() {
+        return state.is_prepared;
+      },
       async watch() {
+        const { manifest } = copy.contents;
         const before = new Set(await newEntries(shell, foldersOf(manifest), manifest));
         state.measured_at = 0;
         return async () => {
           const after = await newEntries(shell, foldersOf(manifest), manifest);
           state.kept = after.filter((path) => !before.has(path) || state.kept.includes(path));
           state.is_prepared = true;
+          await shell.run(MARK_TIME);
         };
+      },
+      async refresh(now, isInUse) {
+        files = now;
+        if (isJustReset) return void (isJustReset = false);
+        const { manifest } = copy.contents;
+        const touched = (!isInUse && copy.touched) || (await survey(shell, manifest));
+        const contents = await listContents(now);
+        const used = { manifest, touched, kept: state.kept, isInUse, mayHaveStrays };
+        const kept = await resetCopy(shell, now, contents, used);
+        Object.assign(state, { kept, is_prepared: state.is_prepared && kept.length === state.kept.length });
+        Object.assign(copy, { contents, touched: new Map() });
+        mayHaveStrays = isInUse;
+      },
+      async collect() {
+        await bringBackTouched(copy);
+        const { manifest, root } = copy.contents;
+        const folders = mayHaveStrays ? foldersOf(manifest) : foldersIn(copy.touched ?? new Map());
+        const strays = await findStrays(shell, folders, { manifest, kept: state.kept }, files);
+        const outputs = (await recentOutputs(shell, state.kept)).filter((path) => !manifest.has(path));
+        const left = await bringBackNew(shell, root, [...new Set([...strays, ...outputs])]);
+        const names = nameSome(left.map((path) => JSON.stringify(path)));
+        return names ? `Left in the container, because of an unsafe name: ${names}` : undefined;
       },
     },
     async close() {
       try {
-        if (!copy.touched) throw new Error("What the last program changed is not known.");
+        if (!existsSync(worktree)) throw new Error("Its worktree is gone.");
+        if (!copy.touched || mayHaveStrays) throw new Error("What the last program changed is not known.");
         if (Date.now() - state.measured_at > REMEASURE_AFTER_MS) {
           const kibibytes = Number.parseInt((await shell.run(`du -sk ${VOLUME} || :`)).toString(), 10);
           if (kibibytes * 1024 > plan.settings.warm_max_mb * MIB) throw new Error("It is too large.");
           state.measured_at = Date.now();
         }
         await container.rest();
-        const held = { manifest: [...manifest], touched: [...copy.touched], ...state };
+        const held = { manifest: [...copy.contents.manifest], touched: [...copy.touched], ...state };
         writeContainerRecord(file, { name, worktree, settings, made_with, ...held } satisfies WarmRecord);
       } catch (error) {
         debug("The warm container was not kept", error);
@@ -110,7 +139,7 @@ async function create(blueprint: Blueprint, plan: CopyPlan, listing: Promise<Con
     const contents = await listing;
     await sendDifference(shell, contents, difference(new Map(), contents.manifest));
     await furnishHome(shell);
-    await shell.run(`${RENEW_GIT}\n${STAMP}`);
+    await shell.run(`${RENEW_GIT}\n${STAMP}\n${MARK_TIME}`);
   });
   return { container, kept: [], is_prepared: false, measured_at: 0 };
 }

@@ -6,8 +6,15 @@ import type { SandboxSettings } from "../settings.ts";
 import { TOOLCHAINS_IN_HOME } from "../toolchains.ts";
 import { ownerSettings } from "./owner-settings.ts";
 
-/** Many test suites make commits, and the user's own configuration would ask for their signing key. */
-export const GIT_CONFIG = "[user]\n\tname = Patchgate\n\temail = patchgate@localhost\n";
+const RESTORE_PATH = '[ -z "$PATCHGATE_PATH" ] || export PATH="$PATCHGATE_PATH"\n';
+
+export const OWN_FILES: [name: string, text: string][] = [
+  // Many test suites make commits, and the user's own configuration would ask for their signing key.
+  [".gitconfig", "[user]\n\tname = Patchgate\n\temail = patchgate@localhost\n"],
+  // A login shell first reads the system's profile, which resets or reorders PATH.
+  [".profile", RESTORE_PATH],
+  [".zprofile", RESTORE_PATH],
+];
 
 /**
  * Makes a home in which programs can write their caches, and returns the variables that select it.
@@ -29,9 +36,8 @@ function furnish(home: string, { sandbox_allow: allow }: SandboxSettings): void 
     const original = join(homedir(), name);
     if (existsSync(original)) place(home, name, (target) => symlinkSync(original, target));
   }
-  for (const [name, text] of ownerSettings().copies)
+  for (const [name, text] of [...ownerSettings().copies, ...OWN_FILES])
     place(home, name, (target) => writeFileSync(target, text));
-  place(home, ".gitconfig", (target) => writeFileSync(target, GIT_CONFIG));
 }
 
 /** Skips a name that exists already. So nothing is written through a link, since only names of the real home are placed. */

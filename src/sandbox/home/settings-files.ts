@@ -18,8 +18,11 @@ const IN_LIBRARY = "Library/Application Support";
 const NAMES: Record<SettingsFormat, string[]> = {
   lines: [
     ...".npmrc .yarnrc .config/pnpm/rc Library/Preferences/pnpm/rc".split(" "),
-    ...[".config/pip/pip.conf", ".pip/pip.conf", `${IN_LIBRARY}/pip/pip.conf`],
-    ...[".config/go/env", `${IN_LIBRARY}/go/env`],
+    ".config/pip/pip.conf",
+    ".pip/pip.conf",
+    `${IN_LIBRARY}/pip/pip.conf`,
+    ".config/go/env",
+    `${IN_LIBRARY}/go/env`,
   ],
   toml: [".bunfig.toml", ".cargo/config.toml", ".config/uv/uv.toml", ".config/mise/config.toml"],
   yaml: [".yarnrc.yml", ".config/pnpm/config.yaml", "Library/Preferences/pnpm/config.yaml"],

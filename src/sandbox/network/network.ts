@@ -6,12 +6,13 @@ import type { Sandbox } from "../sandbox.ts";
 import type { SandboxSettings } from "../settings.ts";
 import { withJvmOptions } from "../variables.ts";
 import { loopbackIn, SHARED_LOOPBACK, type Loopback } from "./loopback.ts";
-import { ownerNetwork, withOwnersProxy, withoutProxy } from "./owner-network.ts";
+import { withOwnersProxy, withoutProxy, type OwnerNetwork } from "./owner-network.ts";
 
 interface Means {
   sandbox: Sandbox;
   settings: SandboxSettings;
   variables: Record<string, string>;
+  owner: OwnerNetwork;
 }
 
 /** What one program gets of the network. Close it when the program has ended. */
@@ -24,7 +25,6 @@ interface Link {
 
 /** The network of the programs in one worktree. */
 interface Network {
-  certificateFiles: string[];
   connect(env: Record<string, string>, isOnline: boolean): Promise<Link>;
   close(): void;
 }
@@ -42,13 +42,16 @@ const GIVE_UP_AT_ONCE = { npm_config_fetch_retries: "0", PIP_RETRIES: "0", CARGO
 
 const nothing = (): void => undefined;
 
-export function openNetwork(means: Means, repository: Pick<Repository, "root">): Network {
-  const { sandbox, settings, variables } = means;
+/** With `shared`, all programs have one loopback: that of its view, or else a new one. */
+export function openNetwork(
+  means: Means,
+  repository: Pick<Repository, "root">,
+  shared?: { view?: Namespaces },
+): Network {
+  const { sandbox, settings, variables, owner } = means;
   const { network: isOpen = false, ports: allowed = [] } = settings.sandbox_allow ?? {};
-  const owner = ownerNetwork(variables);
   let opening: Promise<Inner> | undefined;
   return {
-    certificateFiles: owner.certificateFiles,
     async connect(given, isOnline) {
       const env = isOnline ? withJvmOptions(given, owner.jvmTrust) : given;
       if (sandbox.kind === "unconfined" || (isOnline && isOpen))
@@ -58,10 +61,14 @@ export function openNetwork(means: Means, repository: Pick<Repository, "root">):
           close: nothing,
         };
       const offline = { ...GIVE_UP_AT_ONCE, ...withoutProxy(env) };
-      if (!isOnline && allowed.length === 0 && sandbox.holdLoopback)
+      if (!isOnline && allowed.length === 0 && !shared && sandbox.holdLoopback)
         return { env: offline, confinement: { network: "loopback" }, close: nothing };
 
-      const { loopback, namespaces, ownersPorts } = await (opening ??= openInner(sandbox, allowed));
+      const { loopback, namespaces, ownersPorts } = await (opening ??= openInner(
+        sandbox,
+        allowed,
+        shared?.view,
+      ));
       const online = isOnline
         ? await (
             await import("./online.ts")
@@ -81,8 +88,8 @@ export function openNetwork(means: Means, repository: Pick<Repository, "root">):
   };
 }
 
-async function openInner(sandbox: Sandbox, allowed: readonly number[]): Promise<Inner> {
-  const namespaces = await sandbox.holdLoopback?.();
+async function openInner(sandbox: Sandbox, allowed: readonly number[], view?: Namespaces): Promise<Inner> {
+  const namespaces = view ?? (await sandbox.holdLoopback?.());
   if (!namespaces) return { loopback: SHARED_LOOPBACK, ownersPorts: await listeningPorts(), close: nothing };
   const loopback = loopbackIn(namespaces);
   const stopForwarding = await loopback.forward([...new Set(allowed)]);
@@ -91,7 +98,7 @@ async function openInner(sandbox: Sandbox, allowed: readonly number[]): Promise<
     namespaces,
     close() {
       stopForwarding();
-      namespaces[Symbol.dispose]();
+      if (!view) namespaces[Symbol.dispose]();
     },
   };
 }

@@ -89,9 +89,16 @@ export function withProxy(env: Record<string, string>, proxy: Proxy): Record<str
   const bypass = proxy.bypass.join();
   const variables = {
     ...withoutProxy(env),
-    ...{ HTTP_PROXY: http, http_proxy: http, npm_config_proxy: http, YARN_HTTP_PROXY: http },
-    ...{ HTTPS_PROXY: https, https_proxy: https, npm_config_https_proxy: https, YARN_HTTPS_PROXY: https },
-    ...{ NO_PROXY: bypass, no_proxy: bypass },
+    HTTP_PROXY: http,
+    http_proxy: http,
+    npm_config_proxy: http,
+    YARN_HTTP_PROXY: http,
+    HTTPS_PROXY: https,
+    https_proxy: https,
+    npm_config_https_proxy: https,
+    YARN_HTTPS_PROXY: https,
+    NO_PROXY: bypass,
+    no_proxy: bypass,
     // Without this, Node's own `fetch` ignores the variables.
     NODE_USE_ENV_PROXY: "1",
   };

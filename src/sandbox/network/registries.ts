@@ -71,21 +71,13 @@ export function registryTest(
 }
 
 async function hostsOfHead({ root }: Pick<Repository, "root">): Promise<string[]> {
-  const grep = (patterns: string[], files: string[]): Promise<string> =>
-    gitText(
-      { cwd: root, env: PATHSPEC_MAGIC },
-      [
-        ...[
-          "grep",
-          "-IoE",
-          "--no-line-number",
-          "--no-column",
-          ...patterns.flatMap((pattern) => ["-e", pattern]),
-        ],
-        ...["HEAD", "--", ...files.map((name) => `:(glob)**/${name}`)],
-      ],
-      { accept: [1] },
-    );
+  const grep = (patterns: string[], files: string[]): Promise<string> => {
+    const options = ["-IoE", "--no-line-number", "--no-column", ...patterns.flatMap((each) => ["-e", each])];
+    const paths = files.map((name) => `:(glob)**/${name}`);
+    return gitText({ cwd: root, env: PATHSPEC_MAGIC }, ["grep", ...options, "HEAD", "--", ...paths], {
+      accept: [1],
+    });
+  };
   const found = await Promise.all([grep([...DOWNLOAD, "^module "], FILES), mavenRepositories(grep)]);
   const text = found.join("\n").replaceAll("\\:", ":").replaceAll("HEAD:", "");
   const redirects = REDIRECTS.flatMap(([mention, hosts]) => (mention.test(text) ? hosts : []));

@@ -43,7 +43,12 @@ const READS = {
   inbox: (call, query) => call("read_inbox", { query }),
   task: async (call, task_id) => {
     const task = await call("read_task", { task_id, wait_seconds: 0 });
-    return toDetail(task, (await call("read_drafts", { task_id })).drafts);
+    const { drafts } = await call("read_drafts", { task_id });
+    return toDetail(task, drafts, (await call("list_images", { task_id })).images);
+  },
+  image: (call, argument) => {
+    const [task_id, path = ""] = splitArgument(argument);
+    return call("read_image", { task_id, path });
   },
   request: async (call, request_id) => (await call("read_request", { request_id, listed_files: 1 })).request,
   file: (call, argument) => {

@@ -10,6 +10,7 @@ export interface TaskDetail extends Omit<OperationResult<"read_task">, "proposal
   proposal?: ProposalDetail;
   /** What the person has typed and not yet sent. */
   drafts: Record<string, string>;
+  images: OperationResult<"list_images">["images"];
 }
 
 export type ProposalDetail = Omit<ProposalView, "files"> & { file_count: number };
@@ -17,6 +18,7 @@ export type ProposalDetail = Omit<ProposalView, "files"> & { file_count: number 
 export function toDetail(
   { proposal, read_only, ...task }: OperationResult<"read_task">,
   drafts: TaskDetail["drafts"],
+  images: TaskDetail["images"],
 ): TaskDetail {
   const counted = ({ files, ...rest }: ProposalView): ProposalDetail => ({
     ...rest,
@@ -25,6 +27,7 @@ export function toDetail(
   return {
     ...task,
     drafts,
+    images,
     read_only: read_only && `${read_only.message} ${wordHint(read_only, forPage)}`,
     proposal: proposal && counted(proposal),
   };

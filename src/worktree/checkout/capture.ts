@@ -62,7 +62,7 @@ function originalTree({ git, record }: Checkout): Promise<string> {
   return gitText(git, ["rev-parse", `${record.tree}^{tree}`]);
 }
 
-function isFolder({ workTree }: OwnGit, path: string): boolean {
+export function isFolder({ workTree }: OwnGit, path: string): boolean {
   return hasPlainParents(workTree, path) && inspect(join(workTree, path))?.isDirectory() === true;
 }
 

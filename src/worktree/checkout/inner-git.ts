@@ -22,8 +22,11 @@ const LACKS_FILES = { "extensions.partialclone": "withheld" };
  * Gives a checkout the disposable `.git` folder that the programs in it use. We never read it. Withheld files are in
  * its index as a sparse checkout's absent ones are, so that they do not show as deleted.
  */
-export async function writeInnerGit({ git, source, commit, history, record }: Checkout): Promise<void> {
-  const gitDir = join(git.workTree, ".git");
+export async function writeInnerGit(
+  { git, source, commit, history, record }: Checkout,
+  folder = git.workTree,
+): Promise<void> {
+  const gitDir = join(folder, ".git");
   const index = join(gitDir, "index");
   const { entries } = record.withheld;
   const config = { ...INNER_CONFIG, ...(entries.length > 0 && LACKS_FILES) };

@@ -1,47 +1,45 @@
-import { appendFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
-import { gitFields } from "../../base/git/run.ts";
-import { recordsOf, type Move } from "../checkout/checkout.ts";
+import type { Move } from "../checkout/checkout.ts";
 import { readSource, type CheckoutRules } from "../checkout/source.ts";
 import { hasPlainParents, inspect, removeTree } from "../files.ts";
-import { fillSlot, layoutOf, type Lease, type WorktreeRequest } from "../lease.ts";
-import { inputMatcher } from "../manifests.ts";
+import { fillSlot, layoutOf, type WorktreeRequest } from "../lease.ts";
 import { alternatives, literalPattern } from "../pathspecs.ts";
 import { takeFrom, trimKept } from "../pool/kept.ts";
 import type { Slot } from "../pool/slots.ts";
 import type { PreparationSpec } from "../preparation.ts";
 import { provide } from "../provide.ts";
-import { handOut, type Worktree } from "../worktree.ts";
-import { freeBytes, keepWarm, warmSlots } from "./keep.ts";
+import { warmSlots } from "./keep.ts";
+import { isCurrent, recall, stampOf } from "./memory.ts";
 import type { WarmRecord } from "./record.ts";
 import { resetCheckout } from "./reset.ts";
+import { WarmWorktree } from "./warm-worktree.ts";
 
 export interface WarmRequest extends WorktreeRequest {
+  /** The change whose commands will run in it. Without one, they run on the owner's own code. */
+  change?: string;
+  /** Whether a change is part of the owner's code by now. */
+  hasLanded?: (change: string) => boolean;
   /** Asked before any file is written or copied, with the rules by which that will be done. */
   preparation?: (rules: CheckoutRules) => PreparationSpec | undefined;
 }
 
-export interface WarmWorktree extends Worktree {
-  needsPreparation: boolean;
-  /**
-   * Calls `run` if preparation is needed, and remembers it if that gives true. False if it gave false. `isLost` says
-   * that the results lay elsewhere, and are gone.
-   */
-  prepare(run: () => Promise<boolean>, isLost?: boolean): Promise<boolean>;
-}
-
 /**
- * A worktree for one command, with the commit's tracked files and whatever ignored ones earlier commands left. Its
- * `home` in the temp folder lasts too. `fresh` discards all that. No validation ever gets it. Throws as `provide` does.
+ * A worktree with the commit's tracked files, and whatever ignored ones earlier commands left. Its `home` in the temp
+ * folder lasts too. `fresh` discards all that. No validation ever gets it. Throws as `provide` does.
+ *
+ * A change gets its own worktree back. Failing that, it takes over one that holds nothing built from another change.
  */
 export function acquireWarmWorktree(request: WarmRequest): Promise<WarmWorktree> {
-  const { store, fresh } = request;
+  const { store, fresh, change, hasLanded } = request;
   const slots = warmSlots(store.home);
+  const isOwn = (record: WarmRecord): boolean => record.change === change;
+  const isNeutral = ({ built_from }: WarmRecord): boolean =>
+    built_from === undefined || Boolean(hasLanded?.(built_from));
   return provide(
     request,
     () => {
-      if (fresh) trimKept(slots, () => false);
-      return fresh ? undefined : takeFrom(slots);
+      if (fresh) trimKept(slots, (record) => !isOwn(record) && !isNeutral(record));
+      return fresh ? undefined : (takeFrom(slots, isOwn) ?? takeFrom(slots, isNeutral));
     },
     (slot, signal, record) => warmUp(slot, { ...request, signal }, record),
   );
@@ -52,55 +50,43 @@ async function warmUp(
   request: WarmRequest & { signal: AbortSignal },
   record: WarmRecord | undefined,
 ): Promise<WarmWorktree> {
+  const { store, settings, commit, change } = request;
   const { root } = layoutOf(slot);
-  const freeAtFirst = freeBytes(slot.folder);
-  if (record) {
-    if (!inspect(root)?.isDirectory()) throw new Error("The worktree is gone.");
-    await removeProvided(root, record);
-  }
-  const source = await readSource(request.store.repository, request.settings);
+  if (record && !inspect(root)?.isDirectory()) throw new Error("The worktree is gone.");
+  const left = record && recall(slot.name, record.released_at);
+  const current = left && isCurrent(left, settings) ? left : undefined;
+  const source = current
+    ? { ...current.source, repository: store.repository }
+    : await readSource(store.repository, settings);
   const preparation = request.preparation?.(source);
+  const excludes = [...alternatives(preparation?.outputs ?? []), ...(record?.made ?? []).map(literalPattern)];
+  const start = { change, record, preparation };
+  if (current?.lease.top.commit === commit && preparation?.digest === current.preparation) {
+    return new WarmWorktree(
+      { ...current, lease: { ...current.lease, slot, store } },
+      { ...start, rewritten: [] },
+    );
+  }
+
+  if (record) await removeProvided(root, record);
   const rewritten: string[] = [];
   async function update(move: Move): Promise<void> {
     const folder = relative(root, move.git.workTree).replaceAll(sep, "/");
-    for (const path of await resetCheckout(move)) rewritten.push(posix.join(folder, path));
+    for (const path of await resetCheckout(move, left !== undefined))
+      rewritten.push(posix.join(folder, path));
   }
-  const lease = await fillSlot(slot, {
-    ...request,
+  const used = record && { checkouts: record.checkouts, update };
+  const lease = await fillSlot(slot, { ...request, source, used, excludes });
+  const keepsRules = current && !rewritten.some((path) => posix.basename(path) === ".gitignore");
+  const memory = {
+    lease,
     source,
-    used: record && { checkouts: record.checkouts, update },
-    excludes: [...alternatives(preparation?.outputs ?? []), ...(record?.made ?? []).map(literalPattern)],
-  });
-
-  const made = (record?.made ?? []).filter((path) => inspect(join(root, path)));
-  const isPrepared =
-    preparation !== undefined &&
-    record?.prepared === preparation.digest &&
-    made.length === record.made.length &&
-    !rewritten.some(inputMatcher(preparation));
-  const prepared = isPrepared ? preparation.digest : null;
-  const contents = { checkouts: recordsOf(lease.top), copied: lease.copied, made, prepared };
-  let size = record?.size;
-  const giveBack = (): Promise<void> => {
-    const growth = Math.max(0, freeAtFirst - freeBytes(slot.folder));
-    return keepWarm(lease, contents, size && { ...size, bytes: size.bytes + growth });
+    preparation: preparation?.digest,
+    ignored: keepsRules ? current.ignored : new Set<string>(),
+    stamp: stampOf(lease, settings),
+    filledAt: current?.filledAt ?? Date.now(),
   };
-  return {
-    ...handOut(lease, giveBack),
-    needsPreparation: preparation !== undefined && !isPrepared,
-    async prepare(run, isLost = false) {
-      if (isLost) contents.prepared = null;
-      if (preparation === undefined || contents.prepared !== null) return true;
-      size = undefined;
-      const before = new Set(await listUntracked(lease));
-      if (!(await run())) return false;
-      const added = (await listUntracked(lease)).filter((path) => !before.has(path));
-      appendFileSync(join(lease.top.git.gitDir, "info", "exclude"), added.map(literalPattern).join("\n"));
-      contents.made = [...made.filter((path) => inspect(join(root, path))), ...added];
-      contents.prepared = preparation.digest;
-      return true;
-    },
-  };
+  return new WarmWorktree(memory, { ...start, rewritten });
 }
 
 /** Removes each `.git` and the copied files, which every use gets anew. */
@@ -108,10 +94,4 @@ async function removeProvided(root: string, { checkouts, copied }: WarmRecord): 
   for (const path of [...Object.keys(checkouts).map((folder) => posix.join(folder, ".git")), ...copied]) {
     if (hasPlainParents(root, path)) await removeTree(join(root, path));
   }
-}
-
-/** The outermost untracked files and folders, whether ignored or not. */
-async function listUntracked({ top }: Lease): Promise<string[]> {
-  const entries = await gitFields(top.git, ["ls-files", "-z", "--others", "--directory"]);
-  return entries.map((entry) => entry.replace(/\/$/, ""));
 }

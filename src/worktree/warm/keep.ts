@@ -1,14 +1,12 @@
-import { readdirSync, statfsSync } from "node:fs";
-import { join } from "node:path";
-import { diskUse, removeTree } from "../files.ts";
+import { statfsSync } from "node:fs";
+import { diskUse } from "../files.ts";
 import type { Lease } from "../lease.ts";
 import { trimKept, type KeptSlots } from "../pool/kept.ts";
 import { keepSlot, removeSlot, WARM } from "../pool/slots.ts";
 import { MIB } from "../settings.ts";
 import { readWarmRecord, writeWarmRecord, type WarmRecord } from "./record.ts";
 
-/** The second serves a command that starts while another runs. */
-const MAX_KEPT = 2;
+const MAX_KEPT = 4;
 
 /** Other programs can hide growth by freeing space, so an estimate is trusted only this long. */
 const REMEASURE_AFTER_MS = 10 * 60 * 1000;
@@ -22,7 +20,7 @@ export function freeBytes(path: string): number {
   return bavail * bsize;
 }
 
-type Contents = Omit<WarmRecord, "size" | "released_at">;
+type Contents = Omit<WarmRecord, "size">;
 
 /** Keeps the worktree for the next command, within `warm_max_mb`. Without an `estimate`, its size is measured. */
 export async function keepWarm(
@@ -34,10 +32,9 @@ export async function keepWarm(
   let room = settings.warm_max_mb * MIB;
   try {
     if (!lease.isInPlace()) throw new Error("The worktree is gone.");
-    for (const name of readdirSync(lease.temp)) if (name !== "home") await removeTree(join(lease.temp, name));
     const isGoodEnough = estimate && estimate.bytes <= room && Date.now() - estimate.at < REMEASURE_AFTER_MS;
     const size = isGoodEnough ? estimate : { bytes: await diskUse(slot.folder), at: Date.now() };
-    writeWarmRecord(slot, { ...contents, size, released_at: Date.now() });
+    writeWarmRecord(slot, { ...contents, size });
     keepSlot(slot, WARM);
   } catch {
     await removeSlot(slot);

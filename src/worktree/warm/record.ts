@@ -7,6 +7,10 @@ import type { Slot } from "../pool/slots.ts";
 
 /** What a warm slot holds. */
 const warmSchema = z.object({
+  /** The change whose commands last ran in it. */
+  change: z.string().optional(),
+  /** The change from whose source something in it may have been built. */
+  built_from: z.string().optional(),
   checkouts: z.record(z.string(), checkoutRecordSchema),
   copied: z.array(z.string()),
   /** The untracked files and folders that preparation made. They stay, also where git does not ignore them. */

@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { LIVE_SCENES } from "../../commands/live.ts";
 import { IMAGES, lacksEngine } from "./engine.ts";
 import { openContained, profile, sh, useEngine } from "./support.ts";
 import { applyApproved } from "../../changes/writes/steps-support.ts";
@@ -12,6 +13,11 @@ const SETUPS = [
 
 describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, () => {
   const engine = useEngine();
+
+  test.each(Object.keys(LIVE_SCENES).flatMap((name) => SETUPS.map((container) => ({ name, container }))))(
+    "$container.image: $name",
+    ({ name, container }) => LIVE_SCENES[name]({ container }),
+  );
 
   test.each(SETUPS)("$engine, $image: a program's end is told exactly", async (container) => {
     const gate = openContained({ "plain.sh": "echo\n" }, { container: { ...container, memory_mb: 32 } });

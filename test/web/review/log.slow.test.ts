@@ -129,3 +129,20 @@ test("a validation can be stopped, and a verdict that no longer holds says why",
   await see(panel.locator("header"), "outdated");
   await see(panel, "The PASS is outdated, because");
 });
+
+test("a proposal's page shows the images that its change's commands made", async () => {
+  const gate = await openGate(createRepo());
+  const first = await gate.propose({ "a.txt": "a\n" });
+  const gif = "R0lGODlhAgABAIAAAAAAAP///ywAAAAAAgABAAACAkQKADs=";
+  const argv = [process.execPath, "-e", `fs.writeFileSync("shot.gif", Buffer.from("${gif}", "base64"))`];
+  await gate.result(
+    (await gate.call("run_command", { workspace_id: "app", argv, patch_task_id: first })).task_id,
+  );
+  const page = await openReview(
+    openTab,
+    gate,
+    await gate.propose({ "b.txt": "b\n" }, { parent_task_id: first }),
+  );
+  await see(page, "shot.gif, made by a command on revision 1");
+  await eventually(() => page.locator(".images img").evaluate((image: any) => image.naturalWidth)).toBe(2);
+});

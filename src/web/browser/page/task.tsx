@@ -13,6 +13,7 @@ import { actionOf } from "./command.ts";
 import { CommentsPanel } from "./comments/panel.tsx";
 import { adoptDrafts } from "./drafts.ts";
 import { Heading } from "./heading.tsx";
+import { Images } from "./images.tsx";
 import { Notices } from "./notices.tsx";
 import { RefusalNotice } from "./refusal.tsx";
 import { TaskRequests } from "./requests/requests.tsx";
@@ -42,6 +43,7 @@ export function TaskPage({ id }: { id: string }): JSX.Element | null {
       {agent && <AgentPanel task={task} agent={agent} />}
       {task.command && <CommandPanel task={task} command={task.command} />}
       {task.validation && <HeadValidationPanel id={task.id} validation={task.validation} />}
+      {task.images.length > 0 && <Images images={task.images} />}
       {proposal ? (
         <ProposalBody {...{ task, proposal, selection, onSelect }} />
       ) : (

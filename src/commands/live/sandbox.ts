@@ -1,0 +1,175 @@
+import { debug } from "../../base/debug.ts";
+import { PatchgateError, messageOf } from "../../base/errors.ts";
+import { operationStep } from "../../base/next-step.ts";
+import { pollUntil } from "../../base/poll.ts";
+import type { Instance } from "../../sandbox/environment.ts";
+import { collectWorktrees } from "../../worktree/pool/collect.ts";
+import { acquireWarmWorktree, type WarmRequest } from "../../worktree/warm/acquire.ts";
+import type { WarmWorktree } from "../../worktree/warm/warm-worktree.ts";
+
+/** A command in a live sandbox. */
+export interface Guest {
+  taskId: string;
+  /** What it changes becomes a proposal, so no file is reset while it runs. */
+  proposes: boolean;
+  /** When its program started. */
+  startedAt?: number;
+  /** Whether another command ran at the same time, and whether other files arrived meanwhile. */
+  hadCompany?: boolean;
+  sawMove?: boolean;
+}
+
+export interface Place {
+  worktree: WarmWorktree;
+  instance: Instance;
+}
+
+interface Entry extends WarmRequest {
+  commit: string;
+  signal: AbortSignal;
+  open(worktree: WarmWorktree): Promise<Instance>;
+}
+
+/**
+ * A command that would disturb a younger one than this waits for it. One that runs longer is taken for a server or a
+ * watcher, which expects files to change.
+ */
+const PATIENCE_MS = 5000;
+
+/** The worktree and the sandbox that the commands of one change share, for as long as any of them runs. */
+export class LiveSandbox {
+  readonly guests = new Set<Guest>();
+  #place: Place | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+  /** Commands take their places one by one, in the order in which they came. */
+  #queue: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+
+  get isUnused(): boolean {
+    return this.guests.size === 0 && this.#waiting === 0;
+  }
+
+  get path(): string | undefined {
+    return this.#place?.worktree.path;
+  }
+
+  /** All work on the worktree's files takes turns. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Brings the files to the guest's commit, and runs `prepare` before any other command may start. Call `leave` afterwards, even if it throws. */
+  enter<T>(guest: Guest, entry: Entry, prepare: (place: Place) => Promise<T>): Promise<T> {
+    const { signal } = entry;
+    const before = this.#queue;
+    this.#waiting += 1;
+    const entering = (async () => {
+      await Promise.race([before, aborted(signal)]);
+      await pollUntil(() => !this.#wouldDisturb(guest, entry.commit), PATIENCE_MS, signal);
+      signal.throwIfAborted();
+      return this.#inTurn(async () => {
+        const others = [...this.guests];
+        const place = this.#place ? await this.#join(this.#place, entry) : await this.#open(entry);
+        for (const each of others.length > 0 ? [guest, ...others] : []) each.hadCompany = true;
+        this.guests.add(guest);
+        const result = await prepare(place);
+        return result;
+      });
+    })().finally(() => (this.#waiting -= 1));
+    this.#queue = Promise.allSettled([before, entering]);
+    return entering;
+  }
+
+  #wouldDisturb(guest: Guest, commit: string): boolean {
+    const moves = this.#place?.worktree.commit !== commit;
+    return [...this.guests].some(
+      ({ proposes, startedAt = Date.now() }) =>
+        (moves || proposes || guest.proposes) && Date.now() - startedAt < PATIENCE_MS,
+    );
+  }
+
+  async #open(entry: Entry): Promise<Place> {
+    const worktree = await acquireWarmWorktree(entry);
+    try {
+      // The worktrees that `fresh` has given up go now, so that their containers go too.
+      if (entry.fresh) await collectWorktrees(entry.store.home, { idle: false });
+      const instance = await entry.open(worktree);
+      await instance.warm?.refresh(worktree.files, false);
+      return (this.#place = { worktree, instance });
+    } catch (error) {
+      await release(worktree);
+      throw error;
+    }
+  }
+
+  async #join(place: Place, { commit, fresh, preparation, signal }: Entry): Promise<Place> {
+    const { worktree } = place;
+    const proposer = [...this.guests].find(({ proposes }) => proposes);
+    if (fresh) throw this.#inUse("`fresh` would remove its files");
+    if (proposer && worktree.commit !== commit)
+      throw this.#inUse("other files would get into its proposal", proposer);
+    if (proposer) return place;
+    await this.#move(place, commit, preparation?.(worktree.rules), signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      throw this.#inUse(`these files cannot be brought in beside it (${messageOf(error)})`);
+    });
+    return place;
+  }
+
+  async #move({ worktree, instance }: Place, ...move: Parameters<WarmWorktree["moveTo"]>): Promise<void> {
+    if (worktree.commit !== move[0]) for (const guest of this.guests) guest.sawMove = true;
+    await worktree.moveTo(...move);
+    await instance.warm?.refresh(worktree.files, true);
+  }
+
+  #inUse(reason: string, guest = [...this.guests][0]): PatchgateError {
+    const task_id = guest?.taskId;
+    return new PatchgateError(
+      "INVALID_STATE_TRANSITION",
+      `Command ${task_id} still runs in this worktree, and ${reason}.`,
+      operationStep("control_task", { task_id, action: "interrupt" }, "stop it first"),
+    );
+  }
+
+  /** Shows the running commands a new revision. False if that has to wait. */
+  follow(commit: string): Promise<boolean> {
+    return this.#inTurn(async () => {
+      const place = this.#place;
+      if (!place || place.worktree.commit === commit) return true;
+      const isBusy = ({ proposes, startedAt = 0 }: Guest): boolean =>
+        proposes || Date.now() - startedAt < PATIENCE_MS;
+      if (this.#waiting > 0 || [...this.guests].some(isBusy)) return false;
+      await this.#move(place, commit, undefined, new AbortController().signal);
+      return true;
+    });
+  }
+
+  /** `look` sees what the guest has left. After the last guest the worktree is given back, warm. */
+  leave<T>(guest: Guest, look?: (place: Place, isLast: boolean) => Promise<T>): Promise<T | undefined> {
+    if (!this.guests.has(guest)) return Promise.resolve(undefined);
+    return this.#inTurn(async () => {
+      const place = this.#place;
+      const isLast = this.guests.size === 1;
+      try {
+        return place && (await look?.(place, isLast));
+      } finally {
+        this.guests.delete(guest);
+        if (isLast) this.#place = undefined;
+        if (isLast && place) await release(place.worktree);
+      }
+    });
+  }
+}
+
+/** The outcome stands, and `patchgate gc` removes what stays. */
+function release(worktree: WarmWorktree): Promise<void> {
+  return worktree.release().catch((error: unknown) => debug("The warm worktree was not released", error));
+}
+
+function aborted(signal: AbortSignal): Promise<unknown> {
+  return new Promise((resolve) =>
+    signal.aborted ? resolve(undefined) : signal.addEventListener("abort", resolve),
+  );
+}

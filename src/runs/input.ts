@@ -1,0 +1,13 @@
+import type { Run } from "../base/db/runs.ts";
+import type { Config } from "../workspaces/config-schema.ts";
+import type { Workspace } from "../workspaces/workspace.ts";
+
+/** What a runner reads from its input. The configuration can hold secrets, so it never goes into the database. */
+export interface RunnerInput {
+  runId: string;
+  kind: Run["kind"];
+  stateDir: string;
+  config: Config;
+  workspace: Workspace;
+  client: string;
+}
