@@ -121,7 +121,9 @@ export async function findStrays(
 }
 
 const OUTPUTS_SINCE = `${RUN}/collected`;
-export const MARK_TIME = `touch ${OUTPUTS_SINCE}`;
+/** BusyBox's find compares whole seconds, so a mark is dated one back. */
+const mark = (file: string): string => `touch ${file}; touch -d "@$(($(stat -c %Y ${file}) - 1))" ${file}`;
+export const MARK_TIME = mark(OUTPUTS_SINCE);
 const MAX_OUTPUTS = 100;
 
 /** A few of the small files that were written since the last look, such as screenshots and reports, ignored or not. */
@@ -138,7 +140,7 @@ export async function recentOutputs(shell: Shell, kept: readonly string[]): Prom
     ")",
     "-prune",
   ]);
-  const found = await shell.run(`cd ${TREE}; touch ${OUTPUTS_SINCE}.next
+  const found = await shell.run(`cd ${TREE}; ${mark(`${OUTPUTS_SINCE}.next`)}
 find . -maxdepth 5 ${pruned} -o -type f -newer ${OUTPUTS_SINCE} -size -8192k -print0 2>/dev/null || :
 mv ${OUTPUTS_SINCE}.next ${OUTPUTS_SINCE}`);
   const paths = found

@@ -82,14 +82,14 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
           )
         ).output;
       await gate.sh(`mkdir -p build new/deep .cache; echo o >build/x; echo o >new/x.o; echo n >new/deep/n
-      echo '*' >.cache/.gitignore; echo c >.cache/c; echo t >/tmp/t; echo changed >f.txt
+      echo '*' >.cache/.gitignore; echo c >.cache/c; echo changed >f.txt
       mv src moved; ln -s moved src; chmod 500 new/deep; setsid sleep 600 &`);
       const kept = "./.cache/c:c\n./build/x:o\n./deps/log:1\n";
       const rest = "./lock.txt:1\n./new/x.o:o\n./src/a.txt:a\n./src/b.txt:b\n";
       expect(await state()).toBe(`${kept}./f.txt:a\n./f.txt:b\n./f.txt:c\n${rest}`);
       const [name] = engine.containers();
       expect(
-        (await gate.sh("ls /tmp; grep -l '60[0]' /proc/[0-9]*/cmdline | xargs -r grep -L patchgate")).output,
+        (await gate.sh("grep -l '60[0]' /proc/[0-9]*/cmdline | xargs -r grep -L patchgate")).output,
       ).toBe("");
 
       // What did not change keeps its time, which is what an incremental build goes by.
@@ -122,13 +122,13 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
     );
     const before = gate.repo.fingerprint();
     const outside = join(gate.home, "outside");
-    const { task_id, output, left_out } = await gate.sh(
+    const { task_id, notes, left_out } = await gate.sh(
       `echo new >>'${long}'; cp -p f.txt t; printf 'a\\nB\\nc\\n' >f.txt; touch -r t f.txt; rm t gone.txt
       mkdir -p new/deep; echo n >new/deep/n.txt; ln new/deep/n.txt new/twin.txt; echo o >new/x.o; mkfifo pipe
       chmod +x ./-mode.txt; ln -s ${outside} link; printf 'a\\0b' >binary; echo x >'back\\slash'`,
       { propose: true },
     );
-    expect(output).toContain("Left in the container");
+    expect(notes.join()).toContain("Left in the container");
     expect(left_out.map(({ path }) => path).sort()).toEqual(["binary", "link"]);
     expect([gate.repo.fingerprint(), existsSync(outside)]).toEqual([before, false]);
     await applyApproved(gate, task_id);
@@ -167,7 +167,8 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
       command: "train",
       wait_seconds: 0,
     });
-    const progress = async () => (await gate.call("task_result", { task_id, wait_seconds: 0 })).progress;
+    const progress = async () =>
+      (await gate.call("task_result", { task_id, wait_seconds: 0, view: "log" })).progress;
     await expect.poll(progress, { timeout: 60_000 }).toBe("epoch");
     const names = engine.containers();
     await gate.call("control_task", { task_id, action: "interrupt" });

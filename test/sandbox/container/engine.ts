@@ -144,7 +144,7 @@ function kill(pid) {
   }
 }
 
-const GNU_EXTRAS = "sh git env ls echo true false seq setsid tail wc readlink mkfifo".split(" ");
+const GNU_EXTRAS = "sh git env ls echo true false seq setsid tail wc readlink mkfifo tee".split(" ");
 
 export function addBusybox(root) {
   fs.copyFileSync(system("busybox"), join(root, "bin/busybox"));
