@@ -114,8 +114,8 @@ async function measure(root: string, argv: string[]): Promise<void> {
   for (const found of fixes(project)) {
     const { fix, parent, sources } = found;
     const verdict = await project.verdict(fix);
-    if (verdict.status !== "PASS") {
-      console.error(`${fix} is left out: ${verdict.detail}`);
+    if (verdict.status !== "PASS" || verdict.tests?.passed === 0) {
+      console.error(`${fix} is left out: ${verdict.detail ?? "No test ran."}`);
       continue;
     }
     const print = (kind: string, { findings, changed_lines }: Checks, wrong?: string[]): void =>
