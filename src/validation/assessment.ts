@@ -65,7 +65,7 @@ const NEVER_ENDED: Checks = {
     {
       severity: "note",
       rule: "not_checked",
-      message: "The further runs did not end. They start again when this is next validated.",
+      message: "The further runs have no result. They start when this is next validated.",
     },
   ],
 };
@@ -80,7 +80,8 @@ export function checksOf(run: RunOf<"checks"> | undefined): Checks | undefined {
 export function assess(db: Database, validation: JudgedRun, proposal?: Assessed): Assessment {
   const report = reportOf(validation);
   const run = proposal && checksRunOf(db, validation, proposal);
-  const checks = checksOf(run);
+  const isUnasked = proposal && !run && report.status !== "INCOMPLETE" && !validation.outdated;
+  const checks = isUnasked ? NEVER_ENDED : checksOf(run);
   const isPending = run !== undefined && checks === undefined;
   const findings = bySeverity([
     ...(checks?.findings ?? []),

@@ -1,3 +1,4 @@
+import type { Finding } from "../base/finding.ts";
 import type { Checks } from "../base/schemas/checks.ts";
 import type { Report } from "../base/schemas/report.ts";
 import { plural } from "../base/text.ts";
@@ -32,7 +33,15 @@ export function summarize(facts: Facts): string {
   const verb = (number: number, word: string, one = `${word}s`): string => (number === 1 ? one : word);
   const [unmeasured, unchecked] = [count("lines_not_measured"), count("not_checked")];
   const falseClaims = findings.filter(({ severity }) => severity === "failure").length;
-  const others = findings.filter(({ severity, rule }) => severity === "check" && !SPELT_OUT.has(rule)).length;
+  // The audit's guess at a line that a run has spoken of is not news.
+  const spelt = findings.filter(({ rule }) => SPELT_OUT.has(rule));
+  const isNews = ({ rule, path, line }: Finding): boolean =>
+    !SPELT_OUT.has(rule) &&
+    !(
+      /^(?:test|assertion)_/.test(rule) &&
+      spelt.some((other) => other.path === path && other.line === line && line)
+    );
+  const others = findings.filter((finding) => finding.severity === "check" && isNews(finding)).length;
   const parts = [
     facts.isOutdated ? `${status}, outdated` : status,
     tests &&

@@ -29,7 +29,6 @@ test("the summary follows the verdict onto the page, a finding leads to its line
   await eventually(() => page.locator(".line.marked code").allTextContents()).toEqual([
     "  equal(add(1, 2), -1);",
   ]);
-  await page.screenshot({ path: "/tmp/ev-page.png", fullPage: true });
   expect(await page.locator(".line-note").allTextContents()).toContainEqual(
     expect.stringContaining("was: equal(add(1, 2), 3);"),
   );
