@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Step } from "../../base/schemas/profile.ts";
-import type { TreeView } from "../../base/tree.ts";
+import { MODE, type TreeView } from "../../base/tree.ts";
 
 // What can be told of a step from its words, and from the scripts of package.json that it names.
 
@@ -33,7 +33,21 @@ export async function commandReader(tree: TreeView): Promise<(step: Step) => str
             )
           : call,
     );
-  return ({ argv }) => expand(argv.join(" "), 0);
+  const flags = (await setsBail(tree)) ? " --bail" : "";
+  return ({ argv }) => expand(argv.join(" "), 0) + flags;
+}
+
+/** Whether the settings at the top of the tree have a runner stop at its first failure, which its output does not say. */
+async function setsBail(tree: TreeView): Promise<boolean> {
+  const names = (await tree.names("")).filter((name) =>
+    /^(?:\.mocharc|(?:vite|vitest|jest)\.config|package)\.\w+$/.test(name),
+  );
+  for (const name of names) {
+    const entry = await tree.entry(name);
+    const text = entry?.mode === MODE.file ? (await tree.content(entry.oid)).toString() : "";
+    if (/\bbail["']?: *(?:true|[1-9])/.test(text)) return true;
+  }
+  return false;
 }
 
 /** It runs no test, and builds nothing that a later step needs. */

@@ -61,10 +61,16 @@ export interface FailedVerdict extends Partial<FailureList> {
 /** What a FAIL comes to, given the base's run and, if there was time, a second run of the proposal. */
 export function judgeFailures(
   verdict: FailedVerdict,
-  base: Trial,
+  ofBase: Trial,
   again: Trial | undefined,
 ): Omit<Checks, "findings"> {
   const { position, failures: first = [], failures_omitted = 0 } = verdict;
+  // A test that the base's run never came to is not absent there.
+  const isCutShort = (step: TrialStep): boolean =>
+    step.status === "FAIL" && step.ran_tests && verdict.mayHaveStopped(step);
+  const base = {
+    steps: ofBase.steps.map((step) => ({ ...step, partial: step.partial || isCutShort(step) })),
+  };
   const [onBase, repeated] = [stepAt(base, position), again && stepAt(again, position)];
   const failing = again?.steps.filter(({ status }) => status !== "PASS") ?? [];
   const unrepeated = without(first, repeated?.failures ?? [], ({ name }) => name);

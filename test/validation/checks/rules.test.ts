@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mayHaveStopped, onlyLints } from "../../../src/validation/checks/commands.ts";
+import { commandReader, mayHaveStopped, onlyLints } from "../../../src/validation/checks/commands.ts";
 import { codeLines } from "../../../src/validation/checks/coverage/code-lines.ts";
 import { readCobertura } from "../../../src/validation/checks/coverage/formats.ts";
 import { unaffectedTests } from "../../../src/validation/checks/narrow.ts";
@@ -7,6 +7,7 @@ import { judgeFailures } from "../../../src/validation/checks/new-or-old.ts";
 import { roleOf } from "../../../src/validation/checks/roles.ts";
 import { splitFile, splitRust } from "../../../src/validation/checks/split-file.ts";
 import { summarize } from "../../../src/validation/summary.ts";
+import { memoryTree } from "../../patch/memory-tree.ts";
 import { expectCheatCaught, script } from "./runners.ts";
 
 test("node:test: a bent test, a skipped test and a line that never ran", () =>
@@ -81,6 +82,16 @@ test.each([
   ["make test", true, true],
 ])("a failure of `%s`, having run tests: %s, may hide more: %s", (command, ranTests, hides) => {
   expect(mayHaveStopped(command, ranTests)).toBe(hides);
+});
+
+test("a script is followed into package.json, and bail is found in a runner's settings", async () => {
+  const files = {
+    "package.json": '{"scripts": {"pretest": "eslint .", "test": "npm run -s unit", "unit": "mocha"}}',
+  };
+  const commandIn = async (more) =>
+    (await commandReader(memoryTree({ ...files, ...more })))({ name: "", argv: ["npm", "test"] });
+  expect(await commandIn({})).toBe("eslint . && mocha");
+  expect(mayHaveStopped(await commandIn({ ".mocharc.yml": "bail: true\n" }), true)).toBe(true);
 });
 
 test("only a step that does nothing but lint is left out of the further runs", () => {
