@@ -22,7 +22,7 @@ const CHANGING = [
     "Iterate with {run_command} and patch_task_id: run the one test that matters, read its failures, and submit only the fix, with parent_task_id. With propose, what a formatter or generator changes becomes a proposal.",
   ],
   [
-    "Once it works, {validate_controlled_patch} runs the whole profile in a new worktree. Only that gives a verdict. While a result says ready: false or checks_pending, call again. INCOMPLETE is not a PASS. After a FAIL, start from its new failures.",
+    "Once it works, {validate_controlled_patch} runs the whole profile in a new worktree. Only that gives a verdict. While a result says ready: false or that checks are pending, call again. INCOMPLETE is not a PASS. After a FAIL, start from its new failures.",
   ],
   [
     "Show the user the diff from {task_result}, the validation's summary and findings, and any warnings. Then stop, and wait for their word. If it has comments, they are the user's review: answer them with a revision. They stay until the user resolves them.",
