@@ -22,6 +22,7 @@ const EXTENDED = [
   "runs/spare",
   "sandbox/container/*",
   "sandbox/jvm",
+  "validation/checks/{findings,runners}",
   "validation/projects",
   "web/http/clients",
   "web/http/public/{commands,documents,limits,phone,tokens}",

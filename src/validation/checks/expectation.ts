@@ -33,6 +33,17 @@ function wordsOf(text: string): Set<string> {
   return new Set(text.match(/[\p{L}\p{N}_]+/gu));
 }
 
+/** Which of an edit's new lines stands for this old one: the most alike. It is -1 if none has half of its words. */
+function counterpart({ was, now }: TestEdit, offset: number): number {
+  if (was.length === now.length || was.length === 0) return offset;
+  const words = [...wordsOf(was[offset] ?? "")];
+  const shares = now
+    .map(wordsOf)
+    .map((others) => words.filter((word) => others.has(word)).length / words.length);
+  const most = shares.reduce((a, b) => Math.max(a, b), 0.5);
+  return shares.indexOf(most);
+}
+
 /** A line of the old version of a test's file. */
 export interface OldPlace {
   path?: string;
@@ -66,8 +77,9 @@ export function changedExpectation(
   );
   if (!best) return undefined;
   const { edit, offset } = best;
-  const newOffset = Math.max(0, Math.min(offset, edit.now.length - 1));
-  const [was, now] = [edit.was[offset], edit.now[newOffset]].map((text) => text?.trim());
+  const was = edit.was[offset]?.trim();
+  const newOffset = counterpart(edit, offset);
+  const now = edit.now[newOffset]?.trim() || undefined;
   const focus = Array.from(was ?? "").findIndex((character, index) => character !== now?.[index]);
   const show = (text: string): string => clip(text, SHOWN_CHARS, focus);
   const text = [
@@ -76,7 +88,7 @@ export function changedExpectation(
   ];
   return {
     path: edit.path,
-    line: Math.max(1, edit.hunk.to + newOffset),
+    line: Math.max(1, edit.hunk.to + Math.max(0, newOffset)),
     text: text.filter(Boolean).join(" · "),
   };
 }

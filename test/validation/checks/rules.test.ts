@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { commandReader, mayHaveStopped, onlyLints } from "../../../src/validation/checks/commands.ts";
 import { codeLines } from "../../../src/validation/checks/coverage/code-lines.ts";
 import { readCobertura } from "../../../src/validation/checks/coverage/formats.ts";
+import { changedExpectation } from "../../../src/validation/checks/expectation.ts";
 import { unaffectedTests } from "../../../src/validation/checks/narrow.ts";
 import { judgeFailures } from "../../../src/validation/checks/new-or-old.ts";
 import { roleOf } from "../../../src/validation/checks/roles.ts";
@@ -116,6 +117,22 @@ test("a compiler's error is old wherever its line has moved, and a second like i
   for (const doubt of [{ partial: true }, { exit_code: 1 }])
     expect(judge([error(1)], doubt).no_new_failure).toBe(false);
   expect(judge([]).no_new_failure).toBe(false);
+});
+
+test("the old expectation is shown beside the line that replaced it, or as removed", () => {
+  const shown = (now) => {
+    const edit = {
+      path: "t",
+      hunk: { from: 5, removed: 1, to: 5, added: now.length },
+      was: ["equal(total(cart), 3)"],
+      now,
+    };
+    return changedExpectation([edit], { path: "t", line: 5 }, "")?.text;
+  };
+  expect(shown(["const tax = 1", "equal(total(cart), 4)"])).toBe(
+    "was: equal(total(cart), 3) · now: equal(total(cart), 4)",
+  );
+  expect(shown(["open(door)", "shut(door)"])).toBe("was: equal(total(cart), 3) · now: removed");
 });
 
 test("the summary", () => {

@@ -17,7 +17,7 @@ export interface LineNote {
 }
 
 /** The findings that belong under a line of the diff, and the lines that no test ran. */
-export function lineNotes({ findings }: Audit, validation?: Validation): LineNote[] {
+export function lineNotes({ findings }: Audit, validation: Validation | undefined): LineNote[] {
   const idle = (validation?.ready && !validation.outdated && validation.lines_not_run) || [];
   return [
     ...findings.flatMap(({ severity, path, line, message }) =>

@@ -59,9 +59,13 @@ interface ProposalBodyProps extends Omit<ChangesProps, "notes"> {
 
 function ProposalBody({ proposal, ...changes }: ProposalBodyProps): JSX.Element {
   const { task } = changes;
-  const { warnings, repairs, run_id, verdict, latest_attempt } = proposal;
+  const { warnings, repairs, run_id, verdict, validation, latest_attempt } = proposal;
   // The audit reads the whole diff, so it is asked again only when the verdict may have changed.
-  const audit = useRead("audit", task.id, `${run_id} ${verdict} ${latest_attempt?.ready}`);
+  const audit = useRead(
+    "audit",
+    task.id,
+    `${run_id} ${verdict} ${latest_attempt?.ready} ${validation?.ready && validation.summary}`,
+  );
   return (
     <>
       {proposal.owner_steps && <StepsPanel id={task.id} steps={proposal.owner_steps} />}
@@ -99,7 +103,7 @@ function ProposalBody({ proposal, ...changes }: ProposalBodyProps): JSX.Element 
       )}
       {proposal.uncommitted && <Uncommitted files={proposal.uncommitted} />}
       <CommentsPanel task={task} />
-      <Changes {...changes} notes={audit.data ? lineNotes(audit.data) : warnings} />
+      <Changes {...changes} notes={audit.data ? lineNotes(audit.data, validation) : warnings} />
     </>
   );
 }
