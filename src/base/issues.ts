@@ -39,3 +39,13 @@ export function describeIssues(error: z.ZodError): string {
     .map(({ path, message }) => (path.length > 0 ? `${keyPath(path)}: ${message}` : message))
     .join("; ");
 }
+
+/** For somebody who has filled in a form or followed a link, and has never seen the arguments. */
+export function describeForPerson({ issues: [issue] }: z.ZodError): string {
+  const key = String(issue?.path.at(-1) ?? "");
+  const field = key.endsWith("id") ? "id in the link" : key.replaceAll("_", " ");
+  if (issue?.code === "too_small" && issue.origin === "string") return `The ${field} is empty.`;
+  if (issue?.code === "too_big" && issue.origin === "string")
+    return `The ${field} is longer than ${issue.maximum} characters.`;
+  return "The server did not understand this page's request. Reload the page, and try again.";
+}

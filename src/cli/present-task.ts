@@ -35,6 +35,7 @@ export async function printTask(terminal: Terminal, task_id: string): Promise<vo
   const { answer } = task;
   if (answer?.revised) print(["dim", `A person rejected revision ${answer.revision}.`]);
   else if (answer) print(["bold", `A person ${answer.outcome} the ${answer.action}.`]);
+  if (answer?.failure) print(["yellow", `The last attempt failed. ${answer.failure}`]);
   printComments(task.comments);
   print();
   printDiff(spellBytes((await terminal.call("read_diff", { task_id: task.id })).diff));

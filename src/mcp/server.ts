@@ -14,24 +14,26 @@ const PROGRESS_EVERY_MS = 5000;
 
 /** The SDK's low-level server, because argument errors and published schemas must have the contract's shape. */
 export function createServer(service: Service): Server {
-  const { tools } = service;
+  const { tools, signIn } = service;
   const server = new Server(
     { name: "patchgate", version: VERSION },
     { capabilities: { tools: {}, prompts: {} }, instructions: instructionsFor(tools) },
   );
   server.setRequestHandler("tools/list", () => ({ tools: tools.map(listTool) }));
-  server.setRequestHandler("tools/call", ({ params }, request) => {
+  server.setRequestHandler("tools/call", async ({ params }, request) => {
     const peer = peerOf(server, request);
     const caller: Caller = {
-      client: service.client ?? peer.name,
+      client: signIn?.client ?? peer.name,
+      signIn: signIn?.id,
       hasDialog: peer.showsForms,
-      signal: request.mcpReq.signal,
+      signal: signIn ? AbortSignal.any([request.mcpReq.signal, signIn.ended]) : request.mcpReq.signal,
       onProgress: progressSender(request),
     };
     // Whatever fails, the answer is a result in the contract's shape.
-    return runWithApproval(service, caller, params, peer, request).catch((error: unknown) =>
+    const result = await runWithApproval(service, caller, params, peer, request).catch((error: unknown) =>
       errorResult(error, tools),
     );
+    return signIn?.ended.aborted ? errorResult(signIn.ended.reason, tools) : result;
   });
   server.setRequestHandler("prompts/list", () => ({ prompts: listPrompts(tools) }));
   server.setRequestHandler("prompts/get", ({ params }) =>

@@ -12,8 +12,8 @@ import { roomBeside } from "./budget.ts";
 /** An engine, and the tools that a server offers over it. */
 export interface Service extends Engine {
   tools: readonly Tool[];
-  /** The caller's name where the server knows it. Otherwise the client says who it is. */
-  client?: string;
+  /** At a public address, the server knows who calls. `ended` fires with a refusal when the sign-in is revoked. */
+  signIn?: { id: string; client: string; ended: AbortSignal };
 }
 
 export interface Tool {

@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync } from "node:fs";
 import type * as z from "zod";
-import { findApproval } from "../changes/approvals/requests.ts";
+import { findApproval, keepFailedAttempt } from "../changes/approvals/requests.ts";
 import { debug, debugEntry, openErrorLog } from "../base/debug.ts";
 import { PatchgateError, toPatchgateError } from "../base/errors.ts";
-import { describeIssues, teachingErrors } from "../base/issues.ts";
+import { describeForPerson, describeIssues, teachingErrors } from "../base/issues.ts";
 import { ownerStep } from "../base/next-step.ts";
 import { record } from "../base/db/ledger.ts";
 import { pruneIfDue } from "./maintenance/retention.ts";
@@ -56,7 +56,7 @@ export async function callOperation<Name extends OperationName>(
   debug(`${caller.client} calls ${name}`);
   try {
     await db.whenFree(operation.effect === "reads" ? "read" : "write");
-    input = parseInput(name, operation, args);
+    input = parseInput(name, operation, args, caller);
     requirePrincipal(context, name, operation, input);
     await reapRuns(context);
     const result = await operation.run(context, withWholeIds(context, input));
@@ -72,17 +72,24 @@ export async function callOperation<Name extends OperationName>(
     if (refusal.code === "INTERNAL_ERROR") keepTrace(stateDir, name, refusal);
     const entered = ledgerName(true);
     if (entered) enter(context, entered, refusal.code, refusal.message);
+    if (entered && "confirmation" in input) noteFailure(context, input["confirmation"], refusal);
     Object.assign(refusal.details, notices());
     throw refusal;
   }
 }
 
-function parseInput(name: string, { input }: Operation, args: object): Record<string, unknown> {
+function parseInput(
+  name: string,
+  { input }: Operation,
+  args: object,
+  caller: Caller,
+): Record<string, unknown> {
   // A missing word is the confirmation gate's to refuse.
   const lacksWord =
     "confirmation" in input.shape && !("confirmation" in args && typeof args.confirmation === "string");
   const parsed = input.safeParse(lacksWord ? { ...args, confirmation: "" } : args, { error: teachingErrors });
   if (parsed.success) return parsed.data;
+  if (caller.fillsInForms) throw new PatchgateError("INVALID_ARGUMENT", describeForPerson(parsed.error), "");
   const message = `${name}: ${describeIssues(parsed.error)}.`;
   throw new PatchgateError("INVALID_ARGUMENT", message, "Correct the arguments and try again.");
 }
@@ -130,6 +137,14 @@ function enter({ db, call }: Context, action: string, outcome: string, message?:
   } catch (error) {
     // The caller must learn what became of their repository, even when the ledger cannot be written.
     debug("The ledger was not written", error);
+  }
+}
+
+function noteFailure(context: Context, action: unknown, refusal: PatchgateError): void {
+  try {
+    keepFailedAttempt(context, action, refusal);
+  } catch (error) {
+    debug("The failed attempt was not kept", error);
   }
 }
 

@@ -19,11 +19,14 @@ const ADDRESSES = [
 ].flatMap((line) => line.split(" "));
 
 /** A final `*` matches any ending. Case is ignored, as in `https_proxy` and Windows' `Path`. */
-const ALLOWED = [
-  // The system
+const SYSTEM = [
   "PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE LC_*",
   "SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS USERNAME USERPROFILE APPDATA LOCALAPPDATA PROGRAMDATA",
   "PROGRAMFILES* COMMONPROGRAMFILES* PROCESSOR_* NUMBER_OF_PROCESSORS",
+].flatMap((line) => line.split(" "));
+
+/** How the owner has set up their network and their tools. */
+const SETUP = [
   ...ADDRESSES,
   // Certificates, and packages on disk
   "SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS",
@@ -32,6 +35,15 @@ const ALLOWED = [
   ...TOOLCHAIN_VARIABLES,
   "PYENV_VERSION RBENV_VERSION RUSTUP_TOOLCHAIN",
 ].flatMap((line) => line.split(" "));
+
+const ALLOWED = [...SYSTEM, ...SETUP];
+
+/** What a server would lack if its client cleared the environment. A login in an address is left out. */
+export function setupVariables(checkout: string): Record<string, string> {
+  // The commit's signer needs the agent's socket. No step gets it.
+  const variables = Object.entries(pick([...SETUP, "SSH_AUTH_SOCK", "GNUPGHOME"], {}, checkout));
+  return Object.fromEntries(variables.map(([name, value]) => [name, withoutUrlLogins(value)]));
+}
 
 /** What every step and command gets, unless the owner sets otherwise. */
 export const STEP_DEFAULTS = {

@@ -20,6 +20,10 @@ export interface Caller {
    * It counts as their approval. Without it, the principal is a model.
    */
   person?: string;
+  /** The arguments come from a page, so a refusal of them names no operation and no type. */
+  fillsInForms?: boolean;
+  /** The id of the sign-in through which they call, at a public address. */
+  signIn?: string;
   /** The caller's host can put a question to its user. */
   hasDialog?: boolean;
   /** Ends a wait early. It never stops a run or a write. */
@@ -40,6 +44,8 @@ export interface Call extends Caller {
   root?: string;
   taskId?: string;
   approvedBy?: string;
+  /** The request whose approval the call has passed the gate with. */
+  requestId?: string;
   /** What recovery did meanwhile. It is added to the answer. */
   recovered: string[];
 }

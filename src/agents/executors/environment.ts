@@ -12,9 +12,13 @@ export function agentEnvironment(
   { sandbox_allow }: SandboxSettings,
   checkout: string,
 ): Record<string, string> {
+  const { variables, clouds = {} } = TRAITS[executor.type];
+  const isOn = (name: string): boolean =>
+    /^(1|true|yes|on)$/i.test(executor.env?.[name] ?? process.env[name] ?? "");
   const env = [
     ...FOLDERS,
-    ...TRAITS[executor.type].variables,
+    ...variables,
+    ...Object.entries(clouds).flatMap(([name, needed]) => (isOn(name) ? [name, ...needed] : [])),
     ...(sandbox_allow?.env ?? []),
     ...executor.pass_env,
   ];

@@ -17,6 +17,8 @@ interface Traits {
   login: string;
   /** The variables that it inherits, beyond those that every agent does. A final `*` matches any ending. */
   variables: readonly string[];
+  /** Further variables, by the one that chooses their cloud. Its credentials are passed on only if it is chosen. */
+  clouds?: Record<string, readonly string[]>;
   /** A variable whose key the agent prefers to a subscription's login, without asking. */
   billedKey?: string;
 }
@@ -51,6 +53,17 @@ export const TRAITS: Record<ExecutorType, Traits> = {
     install: "Run `npm install -g @anthropic-ai/claude-code`, then `claude auth login`.",
     login: "Run `claude auth login`, or set ANTHROPIC_API_KEY.",
     variables: ["ANTHROPIC_*", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"],
+    clouds: {
+      CLAUDE_CODE_USE_BEDROCK: ["AWS_*", "CLAUDE_CODE_SKIP_BEDROCK_AUTH"],
+      CLAUDE_CODE_USE_VERTEX: [
+        "CLOUD_ML_REGION",
+        "VERTEX_REGION_*",
+        "GCLOUD_PROJECT",
+        "GOOGLE_CLOUD_*",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+        "CLAUDE_CODE_SKIP_VERTEX_AUTH",
+      ],
+    },
     billedKey: "ANTHROPIC_API_KEY",
   },
   dsh: {
@@ -72,8 +85,8 @@ export const TRAITS: Record<ExecutorType, Traits> = {
     abilities: ["model", "evidence"],
     ownSandbox: false,
     limits: "edits approved in the worktree only",
-    install: "Run `npm install -g @google/gemini-cli`, then `gemini` to log in.",
-    login: "Run `gemini` to log in, or set GEMINI_API_KEY.",
+    install: "Run `npm install -g @google/gemini-cli`, and set GEMINI_API_KEY.",
+    login: "Set GEMINI_API_KEY. Only an organization's account can log in with `gemini` instead.",
     variables: ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_*"],
   },
   acp: {

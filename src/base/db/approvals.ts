@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { errorBodySchema } from "../errors.ts";
 import type { Database } from "./database.ts";
 import { defineTable } from "./table.ts";
 
@@ -13,9 +14,12 @@ export const approvalSchema = z.object({
   digest: z.string(),
   /** Who asked. */
   client: z.string(),
+  /** The sign-in that asked, at a public address. No other caller can use the approval. */
+  sign_in: z.string().nullable(),
   /**
    * A rejection becomes `rejection_delivered` once the caller has been told of it. A request is `overtaken` when its
    * subject changed while it was open, and `successor_delivered` once the caller has been told what took its place.
+   * It is `revoked` with the sign-in that made it, or with the browser that approved it.
    */
   state: z.enum([
     "pending",
@@ -25,8 +29,9 @@ export const approvalSchema = z.object({
     "rejection_delivered",
     "overtaken",
     "successor_delivered",
+    "revoked",
   ]),
-  /** The channel through which a person answered: elicitation, the terminal or the review page. */
+  /** The channel through which a person answered: elicitation, the terminal or the review page. A pending request has one if its approval was withdrawn. */
   decided_by: z.string().nullable(),
   comment: z.string().nullable(),
   /** How long an approval will hold. It is the asking server's setting, whatever the answering interface's may be. */
@@ -36,11 +41,13 @@ export const approvalSchema = z.object({
   expires_at: z.number(),
   /** Until then a call waits for the answer, and will act on it at once. */
   awaited_until: z.number(),
+  /** The last attempt to carry it out, if that was refused or failed. */
+  failed_attempt: z.object({ at: z.number(), error: errorBodySchema }).nullable(),
 });
 
 export type Approval = z.infer<typeof approvalSchema>;
 
-export const approvals = defineTable("approvals", approvalSchema, ["content"]);
+export const approvals = defineTable("approvals", approvalSchema, ["content", "failed_attempt"]);
 
 /** A person's "no" to a revision. It stays with the change until that or a later one is approved or written. */
 const rejectionSchema = approvalSchema.pick({ action: true, comment: true }).extend({
@@ -105,6 +112,13 @@ export function overtakeApprovals(db: Database, subject: Subject | { task_id: st
   const now = Date.now();
   const ending = { state: "overtaken", expires_at: now } as const;
   approvals.update(db, ending, `WHERE ${OPEN} AND ${ABOUT}`, now, subject.task_id, root, action);
+}
+
+/** Ends the open requests of a sign-in, or the unspent approvals of a browser. */
+export function revokeApprovals(db: Database, whose: { sign_in: string } | { decided_by: string }): void {
+  const now = Date.now();
+  const [name, value] = "sign_in" in whose ? ["sign_in", whose.sign_in] : ["decided_by", whose.decided_by];
+  approvals.update(db, { state: "revoked", expires_at: now }, `WHERE ${OPEN} AND ${name} = ?`, now, value);
 }
 
 /** A proposal has changed state, so nothing that was asked or answered about it before still holds. */

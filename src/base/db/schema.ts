@@ -303,4 +303,10 @@ export const MIGRATIONS: readonly string[] = [
     FROM proposals JOIN changes ON changes.id = change_id;
   `,
   "ALTER TABLE proposals ADD COLUMN steps TEXT;",
+  `
+  ALTER TABLE approvals ADD COLUMN sign_in TEXT;
+  ALTER TABLE approvals ADD COLUMN failed_attempt TEXT;
+  UPDATE approvals SET sign_in = (
+    SELECT id FROM sign_ins WHERE approvals.client = name || ' (' || substr(sign_ins.id, 1, 8) || ')');
+  `,
 ];

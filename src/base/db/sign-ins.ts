@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { revokeApprovals } from "./approvals.ts";
 import type { Database } from "./database.ts";
 import { defineTable } from "./table.ts";
 
@@ -48,6 +49,14 @@ export function isLive({ expires_at }: { expires_at: number }): boolean {
 export function removeExpiredAdmissions(db: Database): void {
   for (const table of [signIns, browsers, pairingCodes])
     table.remove(db, "WHERE expires_at <= ?", Date.now());
+}
+
+/** Its codes, tokens and open requests end with it. */
+export function endSignIn(db: Database, id: string): void {
+  db.transaction(() => {
+    signIns.remove(db, { id });
+    revokeApprovals(db, { sign_in: id });
+  });
 }
 
 /** A sign-in lasts as long as the last of its tokens. False if it has been revoked. */

@@ -13,16 +13,19 @@ import { record } from "../../base/db/ledger.ts";
 import type { Proposal } from "../../base/db/proposals.ts";
 import { isAlive } from "../../base/process/identity.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { insertComment } from "../comments/comments.ts";
+import { insertLongComment } from "../comments/comments.ts";
 import {
   findApproval,
+  PENDING_MS,
   recordAnswer,
   statusOf,
   type ApprovalRequest,
   type RequestStatus,
 } from "./requests.ts";
 
+/** How much of a reason a refusal repeats. A proposal's comments keep the whole of a longer one. */
 const MAX_REASON_CHARS = 2000;
+const MAX_KEPT_CHARS = 40_000;
 
 /** The hint for a request that can no longer be answered, by its status. */
 const TOO_LATE: Record<Exclude<RequestStatus, "pending"> | "unknown", string> = {
@@ -44,7 +47,6 @@ export function answerApproval(
   channel: string,
   rawComment?: string,
 ): Approval {
-  const comment = reasonOf(rawComment);
   const decided = db.transaction(() => {
     const approval = findApproval(db, id);
     if (!approval) return refuseAnswer(db, id, channel, "unknown");
@@ -52,6 +54,10 @@ export function answerApproval(
     const isWithdrawal = status === "approved" && answer === "rejected";
     if (status !== "pending" && !isWithdrawal) return refuseAnswer(db, id, channel, status, approval);
     const { task_id } = approval;
+    const comment = reasonOf(
+      rawComment,
+      answer === "rejected" && task_id !== null ? MAX_KEPT_CHARS : MAX_REASON_CHARS,
+    );
     if (answer === "rejected") {
       requireNoWrite(db, approval);
       const live = openApprovals(db, approval).filter(
@@ -66,6 +72,29 @@ export function answerApproval(
   return decided;
 }
 
+/** Takes an approval back without saying no. The request then waits for an answer again. */
+export function withdrawApproval({ db }: Context, id: string, channel: string): Approval {
+  const withdrawn = db.transaction(() => {
+    const approval = findApproval(db, id);
+    if (!approval) return refuseAnswer(db, id, channel, "unknown");
+    const status = statusOf(approval);
+    if (status === "pending") return approval;
+    if (status !== "approved") return refuseAnswer(db, id, channel, status, approval);
+    requireNoWrite(db, approval);
+    const waiting = {
+      state: "pending",
+      comment: null,
+      failed_attempt: null,
+      expires_at: Date.now() + PENDING_MS,
+    } as const;
+    approvals.update(db, waiting, { id });
+    recordAnswer(db, approval, "withdrawn", channel);
+    return { ...approval, ...waiting };
+  });
+  if (withdrawn instanceof PatchgateError) throw withdrawn;
+  return withdrawn;
+}
+
 /** A person's "no" to a proposal, whether or not anything was asked of them. It answers all of its open requests. */
 export function rejectProposal(
   { db }: Context,
@@ -74,13 +103,13 @@ export function rejectProposal(
   channel: string,
   rawComment?: string,
 ): void {
-  const comment = reasonOf(rawComment);
+  const comment = reasonOf(rawComment, MAX_KEPT_CHARS);
   const subject = { root, task_id, action: state === "applied" ? "COMMIT" : "APPLY" } as const;
   db.transaction(() => {
     requireNoWrite(db, subject);
     const open = openApprovals(db, subject);
     for (const approval of open) decide(db, approval, "rejected", channel, comment);
-    if (open.length === 0) recordAnswer(db, subject, "rejected", channel, comment);
+    if (open.length === 0) recordAnswer(db, subject, "rejected", channel, gistOf(comment));
     keepRejection(
       db,
       { task_id, action: open.at(-1)?.action ?? subject.action },
@@ -141,8 +170,8 @@ function keepRejection(
   wasAsked: boolean,
 ): void {
   clearRejection(db, task_id);
-  rejections.put(db, { task_id, action, comment, decided_by: channel, delivered: wasAsked });
-  if (comment !== null) insertComment(db, task_id, channel, { body: comment });
+  rejections.put(db, { task_id, action, comment: gistOf(comment), decided_by: channel, delivered: wasAsked });
+  if (comment !== null) insertLongComment(db, task_id, channel, comment);
 }
 
 function decide(
@@ -153,12 +182,19 @@ function decide(
   comment: string | null,
 ): Approval {
   const expires_at = Date.now() + (state === "approved" ? approval.valid_ms : 0);
-  const decision = { state, decided_by: channel, comment, expires_at };
+  const decision = { state, decided_by: channel, comment: gistOf(comment), expires_at };
   approvals.update(db, decision, { id: approval.id });
-  recordAnswer(db, approval, state, channel, comment);
+  recordAnswer(db, approval, state, channel, decision.comment);
   return { ...approval, ...decision };
 }
 
-function reasonOf(comment = ""): string | null {
-  return clip(comment.trim(), MAX_REASON_CHARS) || null;
+function reasonOf(comment: string | undefined, maxChars: number): string | null {
+  const reason = comment?.trim() ?? "";
+  if (reason.length <= maxChars) return reason || null;
+  const message = `The comment has ${reason.length} characters, and the limit is ${maxChars}.`;
+  throw new PatchgateError("LIMIT_EXCEEDED", message, "Shorten it. Your answer has not been recorded.");
+}
+
+function gistOf(reason: string | null): string | null {
+  return reason && clip(reason, MAX_REASON_CHARS);
 }

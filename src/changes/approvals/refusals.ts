@@ -5,6 +5,7 @@ import { reviewLink } from "../../base/review-link.ts";
 import { shortId } from "../../base/text.ts";
 import { approvals, type Approval } from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
+import { findProposal } from "../../base/db/proposals.ts";
 import { childrenOf } from "../../base/db/tasks.ts";
 import type { Context } from "../../workspaces/context.ts";
 
@@ -26,12 +27,23 @@ export function deliverRejection(
 
 /**
  * The refusal for an overtaken request whose proposal has got a successor: the person kept a part, rebased it or sent
- * it to an agent. Asking them again would ignore that, so the caller is told once first.
+ * it to an agent. Or they committed it to a branch. Asking them again would ignore that, so the caller is told once first.
  */
 export function deliverSuccessor(
   db: Database,
   { id, action, task_id, created_at }: Approval,
 ): PatchgateError | undefined {
+  const committed = action === "APPLY" && task_id !== null ? findProposal(db, task_id)?.committed : undefined;
+  if (committed?.route === "branch") {
+    const { branch, commit_sha } = committed;
+    approvals.update(db, { state: "successor_delivered" }, { id });
+    return new PatchgateError(
+      "APPROVAL_REQUIRED",
+      `This APPLY was not carried out. The proposal was committed to the branch ${branch} instead, as ${commit_sha.slice(0, 12)}.`,
+      "Tell the user so. Ask for the APPLY again only if they also want it in their files.",
+      { request_id: id, status: "expired", branch, commit_sha },
+    );
+  }
   const [successor] = task_id === null ? [] : childrenOf(db, task_id, 1);
   if (!successor || successor.kind === "job" || successor.created_at < created_at) return undefined;
   approvals.update(db, { state: "successor_delivered" }, { id });
@@ -47,16 +59,17 @@ export function deliverSuccessor(
 const LAPSES: Partial<Record<Approval["state"], string>> = {
   approved: "The earlier approval has expired. ",
   spent: "The earlier approval is spent. ",
+  revoked: "The earlier approval was revoked with the browser that gave it. ",
   overtaken: "The earlier request was overtaken by a later change. ",
 };
 
 /** The request's id names it for a person. It grants nothing. */
 export function stillPending(
   { config }: Context,
-  { id, action, task_id, content }: Approval,
+  { id, action, task_id, content, decided_by }: Approval,
   earlier?: Approval,
 ): PatchgateError {
-  const lapse = earlier && LAPSES[earlier.state];
+  const lapse = decided_by ? "They withdrew their approval. " : earlier && LAPSES[earlier.state];
   const url = reviewLink(config.publicOrigin, task_id ? { task: task_id } : { request: id });
   return new PatchgateError(
     "APPROVAL_REQUIRED",

@@ -1,10 +1,11 @@
 import { hash, randomUUID } from "node:crypto";
-import { PatchgateError } from "../../base/errors.ts";
+import { PatchgateError, toErrorBody } from "../../base/errors.ts";
 import {
   approvals,
   type Approval,
   findRejection,
   keepNewestPending,
+  liveApprovals,
   type Rejection,
   rejections,
 } from "../../base/db/approvals.ts";
@@ -17,7 +18,7 @@ import { deliverRejection, deliverSuccessor, stillPending } from "./refusals.ts"
 
 export type ApprovalRequest = Pick<Approval, "action" | "root" | "task_id" | "content">;
 
-const PENDING_MS = 24 * 60 * 60 * 1000;
+export const PENDING_MS = 24 * 60 * 60 * 1000;
 const MAX_PENDING = 100;
 const MAX_CONTENT_CHARS = 50_000;
 
@@ -43,7 +44,7 @@ export function requireApproval(
     return asked && isOpen(asked) ? asked.id : undefined;
   }
   const outcome = db.transaction((): Approval | PatchgateError => {
-    const latest = approvals.newest(db, { digest });
+    const latest = approvals.newest(db, { digest, sign_in: call.signIn ?? null });
     if (latest?.state === "rejected") return deliverRejection(db, latest);
     const replaced = latest?.state === "overtaken" && deliverSuccessor(db, latest);
     if (replaced) return replaced;
@@ -58,6 +59,7 @@ export function requireApproval(
   });
   if (outcome instanceof PatchgateError) throw outcome;
   call.approvedBy = outcome.decided_by ?? undefined;
+  call.requestId = outcome.id;
   return outcome.id;
 }
 
@@ -73,6 +75,23 @@ function asksPerson(
 /** Call it in the transaction that makes the action take effect, so a write that rolls back keeps its approval. */
 export function spendApproval(db: Database, id: string | undefined): void {
   if (id !== undefined) approvals.update(db, { state: "spent", expires_at: Date.now() }, { id });
+}
+
+/**
+ * Keeps a refusal with the approval that the call would have used, so that the person learns that it did not happen.
+ * A call that was refused before the gate has not shown which of its approvals for `action` it meant, so each gets it.
+ */
+export function keepFailedAttempt({ db, call }: Context, action: unknown, refusal: PatchgateError): void {
+  if (call.person || refusal.code === "APPROVAL_REQUIRED") return;
+  const isMeant = (approval: Approval): boolean =>
+    call.requestId === undefined
+      ? approval.action === action &&
+        approval.root === call.root &&
+        approval.task_id === (call.taskId ?? null) &&
+        approval.sign_in === (call.signIn ?? null)
+      : approval.id === call.requestId;
+  const failed_attempt = { at: Date.now(), error: toErrorBody(refusal) };
+  for (const { id } of liveApprovals(db).filter(isMeant)) approvals.update(db, { failed_attempt }, { id });
 }
 
 /** The rejection of a proposal's change. It is `revised` when the proposal is other work than was rejected, and no mere rebase. */
@@ -96,7 +115,7 @@ export type RequestStatus = (typeof STATUSES)[number];
 /** The state as a person would name it. */
 export function statusOf({ state, expires_at }: Approval): RequestStatus {
   if (state === "rejection_delivered") return "rejected";
-  if (state === "overtaken" || state === "successor_delivered") return "expired";
+  if (state === "overtaken" || state === "successor_delivered" || state === "revoked") return "expired";
   return (state === "pending" || state === "approved") && expires_at <= Date.now() ? "expired" : state;
 }
 
@@ -107,7 +126,7 @@ export function isOpen(approval: Approval): boolean {
 export function recordAnswer(
   db: Database,
   { action, root, task_id }: Omit<ApprovalRequest, "content">,
-  outcome: "approved" | "rejected",
+  outcome: "approved" | "rejected" | "withdrawn",
   channel: string,
   message: string | null = null,
 ): void {
@@ -130,6 +149,7 @@ function enqueue({ db, call, config }: Context, request: ApprovalRequest, digest
     id: randomUUID(),
     digest,
     client: call.client,
+    sign_in: call.signIn ?? null,
     state: "pending",
     decided_by: null,
     comment: null,
@@ -137,6 +157,7 @@ function enqueue({ db, call, config }: Context, request: ApprovalRequest, digest
     created_at: now,
     expires_at: now + PENDING_MS,
     awaited_until: 0,
+    failed_attempt: null,
   };
   approvals.insert(db, approval);
   keepNewestPending(db, MAX_PENDING);

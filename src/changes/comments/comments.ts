@@ -43,7 +43,13 @@ export async function addComment(
   return insertComment(db, taskId, author, comment);
 }
 
-export function insertComment(
+/** Keeps a text of any length, in as many comments as it takes. */
+export function insertLongComment(db: Database, taskId: string, author: string, text: string): void {
+  for (const [body] of text.matchAll(new RegExp(`.{1,${MAX_BODY_CHARS}}`, "gsu")))
+    insertComment(db, taskId, author, { body });
+}
+
+function insertComment(
   db: Database,
   task_id: string,
   author: string,

@@ -51,7 +51,7 @@ function printRequests({ requests, approved }: OperationResult<"list_requests">)
 }
 
 function printRows(requests: readonly RequestView[]): void {
-  for (const { request_id, action, root, task_id, client, created_at } of requests) {
+  for (const { request_id, action, root, task_id, client, created_at, failed_attempt } of requests) {
     const subject = `${root}${task_id ? `, proposal ${shortId(task_id)}` : ""}`.replace(/\s/g, " ");
     const asker = `  from ${client.replace(/\s/g, " ")}`;
     print(
@@ -63,6 +63,7 @@ function printRows(requests: readonly RequestView[]): void {
       subject,
       ["dim", asker],
     );
+    if (failed_attempt) print(["yellow", `  The last attempt failed. ${failed_attempt.error.message}`]);
   }
 }
 
@@ -76,6 +77,8 @@ function printRequest({ request, summary, diff }: OperationResult<"read_request"
   print(["bold", headline]);
   for (const line of facts) print(line);
   print(["dim", `Request ${request.request_id} is ${request.status}.`]);
+  if (request.failed_attempt)
+    print(["yellow", `The last attempt failed. ${request.failed_attempt.error.message}`]);
   if (request.obstacle) print(["yellow", `It cannot be carried out now. ${request.obstacle.message}`]);
 }
 

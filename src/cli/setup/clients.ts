@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
-import { allowedEnvironment } from "../../sandbox/variables.ts";
+import { allowedEnvironment, setupVariables } from "../../sandbox/variables.ts";
 import { layOut } from "./json-edit.ts";
 
 /** How a client starts the server. Every path is absolute, since a client has a PATH and a folder of its own. */
@@ -15,6 +15,8 @@ interface Client {
   title: string;
   /** What to do with the entry. */
   instruction: string;
+  /** It starts servers with next to no environment, so the entry must carry the owner's. */
+  clearsEnvironment?: true;
   entry: (launch: Launch, path: string) => string;
 }
 
@@ -30,12 +32,14 @@ export const CLIENTS = {
     title: "Claude Desktop",
     instruction:
       "Merge this into claude_desktop_config.json (Settings > Developer > Edit Config), and restart:",
+    clearsEnvironment: true,
     // The app is not started from a shell, so without this a validation step would not find npm or cargo.
     entry: (launch, PATH) => layOut({ mcpServers: { [NAME]: { ...launch, env: { ...launch.env, PATH } } } }),
   },
   codex: {
     title: "Codex",
     instruction: "Run this:",
+    clearsEnvironment: true,
     entry: (launch) => addCommand(["codex", "mcp", "add", NAME], launch),
   },
   cursor: {
@@ -82,9 +86,10 @@ export function lastingPath(program: string): string {
 }
 
 export function clientEntry(client: ClientName, launch: Launch, root: string): ClientEntry {
-  const { instruction, entry }: Client = CLIENTS[client];
+  const { instruction, entry, clearsEnvironment }: Client = CLIENTS[client];
   const path = [...new Set(allowedEnvironment({}, root)["PATH"]?.split(delimiter))].join(delimiter);
-  return { client, instruction, entry: entry(launch, path) };
+  const env = clearsEnvironment ? { ...setupVariables(root), ...launch.env } : launch.env;
+  return { client, instruction, entry: entry({ ...launch, env }, path) };
 }
 
 function addCommand(start: string[], { command, args, env = {} }: Launch): string {

@@ -1,5 +1,10 @@
 import * as z from "zod";
-import { answerApproval, recordRefusedAnswer, rejectProposal } from "../../changes/approvals/answers.ts";
+import {
+  answerApproval,
+  recordRefusedAnswer,
+  rejectProposal,
+  withdrawApproval,
+} from "../../changes/approvals/answers.ts";
 import { obstaclesTo, obstacleTo } from "../../changes/approvals/obstacle.ts";
 import { findApproval, statusOf } from "../../changes/approvals/requests.ts";
 import { describeApproval } from "../../changes/approvals/summary.ts";
@@ -84,6 +89,20 @@ export const approvalOperations = {
     output: requestViewSchema,
     ledgerName: ownEntry,
     run: async (context, input) => answer(context, input, "rejected"),
+  }),
+  withdraw_approval: defineOperation({
+    description: "Take an approval back, and let its request wait again.",
+    effect: "controls",
+    principal: "person",
+    input: { request_id: id },
+    output: requestViewSchema,
+    ledgerName: ownEntry,
+    async run(context, { request_id }) {
+      const approval = findApproval(context.db, request_id);
+      const refusal = approval && outOfReach(context, approval);
+      if (refusal) throw refusal;
+      return viewRequest(withdrawApproval(context, request_id, callerChannel(context)));
+    },
   }),
   reject_proposal: defineOperation({
     description: "Say no to a proposal, whether or not anything was asked.",

@@ -9,6 +9,7 @@ import { openRepository } from "../../base/git/repository.ts";
 import { noticeHandCommits } from "../../changes/proposals/hand-commits.ts";
 import { titleOf } from "../../changes/proposals/titles.ts";
 import { allows } from "../../changes/proposals/transitions.ts";
+import { describeRun } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { listWorkspaces } from "../../workspaces/registry.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
@@ -23,6 +24,7 @@ import {
   viewRequest,
 } from "./requests.ts";
 import { taskSummarySchema, type TaskSummary, listTasks, summarizeTask } from "./summary.ts";
+import { validationsOfTask } from "./task-validations.ts";
 import { workspaceName } from "./task.ts";
 
 const inboxTaskSchema = taskSummarySchema.extend({
@@ -32,6 +34,10 @@ const inboxTaskSchema = taskSummarySchema.extend({
   asks: pendingRequestSchema.shape.action.optional(),
   /** The action that a person has approved, and that has not happened yet. */
   approved: pendingRequestSchema.shape.action.optional(),
+  /** The last attempt to carry that out did not succeed. */
+  attempt_failed: z.boolean(),
+  /** What an outdated verdict was. */
+  outdated_verdict: z.string().optional(),
   rejected: z.boolean(),
   size: sizeSchema.optional(),
   /** Of a proposal that can still be rebased. */
@@ -96,6 +102,7 @@ export async function readInbox(context: Context, query: string | undefined): Pr
         workspace_name: names.get(task.workspace_id) ?? "",
         size: task.proposal_state && proposalSize(db, task.task_id),
         base_moved: head === undefined ? undefined : head !== task.base_head,
+        outdated_verdict: outdatedVerdict(db, workspaces, task),
         exit_code: exitCodeOf(db, task),
         comment_count: isRebasable(task) ? openAmong(await commentsOn(context, task.task_id)).length : 0,
       };
@@ -112,6 +119,18 @@ export async function readInbox(context: Context, query: string | undefined): Pr
     ),
     more: pages.some(({ next_offset }) => next_offset !== undefined),
   };
+}
+
+function outdatedVerdict(
+  db: Database,
+  workspaces: readonly Workspace[],
+  row: TaskSummary,
+): string | undefined {
+  const task = row.verdict === "outdated" ? findTask(db, row.task_id) : undefined;
+  const workspace = workspaces.find(({ id }) => id === row.workspace_id);
+  const run = task && workspace && validationsOfTask(db, { workspace, task })?.current;
+  const validation = run && describeRun(db, run);
+  return validation?.ready ? validation.status : undefined;
 }
 
 function exitCodeOf(db: Database, { kind, task_id }: TaskSummary): number | undefined {
@@ -141,7 +160,7 @@ function place(
   db: Database,
   task: TaskSummary,
   requests: PendingRequest[],
-): Pick<InboxTask, "group" | "asks" | "approved" | "rejected" | "revised"> {
+): Pick<InboxTask, "group" | "asks" | "approved" | "attempt_failed" | "rejected" | "revised"> {
   const asks = requests.find(({ task_id }) => task_id === task.task_id)?.action;
   const answer = standingAnswer(db, task.task_id);
   const approved = answer?.outcome === "approved" ? answer.action : undefined;
@@ -156,5 +175,5 @@ function place(
     task.state === "waiting_for_supervisor_review";
   const busy = isActive(task) || task.verdict === "running";
   const group = asks || approved || (open && !busy) ? "waiting" : busy ? "running" : "done";
-  return { group, asks, approved, rejected, revised };
+  return { group, asks, approved, attempt_failed: answer?.failure !== undefined, rejected, revised };
 }

@@ -30,12 +30,16 @@ export const requestViewSchema = approvalSchema
   .extend({
     request_id: z.string(),
     status: z.enum(STATUSES),
-    /** Why it expired: nobody answered, the approval was not used in time, or its subject changed. */
-    lapse: z.enum(["unanswered", "unused", "overtaken"]).optional(),
+    /** Why it expired: nobody answered, the approval was not used in time, its subject changed, or its asker or approver was revoked. */
+    lapse: z.enum(["unanswered", "unused", "overtaken", "revoked"]).optional(),
     /** A call waits for the answer now, and will act on it at once. */
     awaited: z.boolean(),
     /** Of an open request, and not in lists: the refusal that its action is sure to meet. */
     obstacle: errorBodySchema.optional(),
+    /** It waits again, because the person took their approval back. */
+    withdrawn: z.literal(true).optional(),
+    /** The last attempt to carry out the approved action, which did not succeed. */
+    failed_attempt: z.object({ at: z.string(), error: errorBodySchema }).optional(),
     created_at: z.string(),
     expires_at: z.string(),
   });
@@ -52,6 +56,8 @@ export const pendingRequestSchema = approvalSchema.pick({
 
 export const answerSchema = approvalSchema.pick({ action: true, comment: true }).extend({
   outcome: z.enum(["approved", "rejected"]),
+  /** Of an approval: why the last attempt to use it did not succeed. */
+  failure: z.string().optional(),
   /** Of a rejection: the revision that it was given on. */
   revision: z.number().optional(),
   /** The proposal is other work than was rejected, so it waits for an answer of its own. */
@@ -66,17 +72,21 @@ const LAPSES: Partial<Record<Approval["state"], RequestView["lapse"]>> = {
   approved: "unused",
   overtaken: "overtaken",
   successor_delivered: "overtaken",
+  revoked: "revoked",
 };
 
 export function viewRequest(approval: Approval, obstacles?: ReadonlyMap<string, ErrorBody>): RequestView {
   const { id, action, root, task_id, content, client, comment, decided_by, state } = approval;
   const status = statusOf(approval);
+  const failed = state === "approved" ? approval.failed_attempt : null;
   return {
     request_id: id,
     status,
     lapse: status === "expired" ? LAPSES[state] : undefined,
     awaited: approval.awaited_until > Date.now(),
     obstacle: isOpen(approval) ? obstacles?.get(id) : undefined,
+    withdrawn: (status === "pending" && decided_by !== null) || undefined,
+    failed_attempt: failed ? { ...failed, at: new Date(failed.at).toISOString() } : undefined,
     action,
     root,
     task_id,
@@ -120,7 +130,13 @@ export function pendingRequests(db: Database): PendingRequest[] {
 export function standingAnswer(db: Database, task_id: string): z.infer<typeof answerSchema> | undefined {
   const rejection = rejectionOf(db, task_id);
   const approval = approvals.all(db, { task_id, state: "approved" }).findLast(isOpen);
-  if (approval) return { action: approval.action, comment: approval.comment, outcome: "approved" };
+  if (approval)
+    return {
+      action: approval.action,
+      comment: approval.comment,
+      outcome: "approved",
+      failure: approval.failed_attempt?.error.message,
+    };
   if (!rejection) return undefined;
   const { action, comment, revision, revised } = rejection;
   return { action, comment, outcome: "rejected", revision, ...(revised && { revised }) };

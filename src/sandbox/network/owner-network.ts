@@ -49,6 +49,12 @@ export function ownerNetwork(variables: Record<string, string>): OwnerNetwork {
   };
 }
 
+/** The proxy for Patchgate's own requests. */
+export function proxyInEnvironment(): Proxy | undefined {
+  const variables = Object.entries(process.env).map(([name, value = ""]): Setting => [name, value]);
+  return proxyAmong(variables.filter(([name]) => /^(https|no)_proxy$/i.test(name)));
+}
+
 function proxyAmong(settings: readonly Setting[]): Proxy | undefined {
   const isBypass = ([key]: Setting): boolean => /no[-_]?proxy$/i.test(key);
   const urls = settings

@@ -2,17 +2,20 @@ import { PatchgateError } from "../../base/errors.ts";
 import { ownerStep } from "../../base/next-step.ts";
 import { nameSome } from "../../base/page.ts";
 import { shortId } from "../../base/text.ts";
+import { revokeApprovals } from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
 import { record } from "../../base/db/ledger.ts";
 import {
   type Browser,
   browsers,
+  endSignIn,
   isLive,
   pairingCodes,
   publicOrigins,
   type SignIn,
   signIns,
 } from "../../base/db/sign-ins.ts";
+import { channelOf } from "./pairing/browsers.ts";
 
 /** Who is let in at the public addresses of one state directory. */
 export interface Admissions {
@@ -50,8 +53,11 @@ export function findAdmission(db: Database, start: string): Admissions {
 /** Servers read the database for each request, so this holds from the next one. `client` names the caller. */
 export function revoke(db: Database, client: string, admissions: Admissions): Admissions {
   db.transaction(() => {
-    for (const { id } of admissions.sign_ins) signIns.remove(db, { id });
-    for (const { id } of admissions.browsers) browsers.remove(db, { id });
+    for (const { id } of admissions.sign_ins) endSignIn(db, id);
+    for (const { id } of admissions.browsers) {
+      browsers.remove(db, { id });
+      revokeApprovals(db, { decided_by: channelOf({ id }) });
+    }
     for (const { id, name } of [...admissions.sign_ins, ...admissions.browsers])
       record(db, {
         client,

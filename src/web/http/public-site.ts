@@ -16,7 +16,13 @@ export function resourceOf(origin: string): string {
   return `${origin}/mcp`;
 }
 
-/** A page polls every second, and each write to the database is flushed to disk. */
+/** Hosts also name the resource by the bare origin, or with a final slash. */
+export function canonicalResource(origin: string, asked: string): string {
+  const href = URL.parse(asked)?.href;
+  return ["/", "/mcp", "/mcp/"].some((path) => href === origin + path) ? resourceOf(origin) : asked;
+}
+
+/** Requests come in bursts, and each write to the database is flushed to disk. */
 export function isUseWorthNoting({ used_at }: { used_at: number }): boolean {
   return Date.now() - used_at > MINUTE_MS;
 }

@@ -14,6 +14,7 @@ const REFUSALS = {
   FOREIGN_ORIGIN: { status: 403, hint: "Pages of other sites cannot call this server." },
   WRONG_TOKEN: { status: 401, hint: "The server said at its start where the token is." },
   NOT_PAIRED: { status: 401, hint: "Run `patchgate pair` on the server's machine, and enter its code here." },
+  WRONG_CODE: { status: 401, hint: "Correct it, or run `patchgate pair` for a new one." },
   SIGN_IN_EXPIRED: { status: 400, hint: "Go back to the app, and connect again." },
   TOO_MANY_REQUESTS: { status: 429, hint: "Try again in a minute." },
   LIMIT_EXCEEDED: { status: 413, hint: "Shorten the text." },

@@ -33,17 +33,22 @@ fieldset:has([value=all]:checked) .nested { display: none }
 #code { margin: .3rem 0 1rem; font: 1.3rem ui-monospace, Menlo, Consolas, monospace; text-align: center }
 button { font-weight: 600; color: inherit; background: none; cursor: pointer }
 button.primary { border-color: transparent; color: #fff; background: var(--accent) }
-footer { display: flex; gap: .75rem }
+[aria-busy=true] button { opacity: .5 }
+footer { display: flex; flex-direction: row-reverse; gap: .75rem }
 .notice { padding: .6rem .8rem; border: 1px solid #f5a70a88; border-radius: 10px; background: #f5a70a1a }
 `;
+
+/** A page that Back restores from memory would still ask what has been answered since. */
+const RELOAD_ON_BACK = `addEventListener("pageshow", ({ persisted }) => persisted && location.reload());`;
 
 export function renderView({ title, body, script = "" }: View): {
   page: Markup;
   headers: Record<string, string>;
 } {
+  const code = RELOAD_ON_BACK + script;
   const source = (text: string): string => `'sha256-${hash("sha256", text, "base64")}'`;
   // No form-action: a browser would apply it to every redirect that follows the consent, the client's own too.
-  const policy = `default-src 'none'; style-src ${source(STYLE)}; script-src ${source(script)}; base-uri 'none'; frame-ancestors 'none'`;
+  const policy = `default-src 'none'; style-src ${source(STYLE)}; script-src ${source(code)}; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'`;
   const page = html`<!doctype html>
     <html lang="en">
       <meta charset="utf-8" />
@@ -55,7 +60,7 @@ export function renderView({ title, body, script = "" }: View): {
         <h1>${visible(title)}</h1>
         ${body}
       </main>
-      ${raw(`<script>${script}</script>`)}
+      ${raw(`<script>${code}</script>`)}
     </html>`;
   // Under no-referrer, a browser would send a form with the Origin "null".
   return { page, headers: { "content-security-policy": policy, "referrer-policy": "same-origin" } };

@@ -16,6 +16,11 @@ const STEPS = [
     "Start the server with exactly this --public-url, and have the tunnel pass on every path, with no login of its own.",
   ],
   [
+    "bot rules",
+    "passBotRules",
+    "Let AI agents through to this name. At Cloudflare, turn off Block AI bots, and allow them in AI Crawl Control.",
+  ],
+  [
     "pairing",
     "pair",
     "Run this with the server's PATCHGATE_STATE_DIR, and have the tunnel pass on Cookie, Set-Cookie and Origin.",

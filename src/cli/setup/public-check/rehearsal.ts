@@ -54,6 +54,12 @@ export class Rehearsal implements Disposable {
     return "a request without a token is refused, and led to the sign-in";
   }
 
+  async passBotRules(): Promise<string> {
+    for (const agent of ["Claude-User", "ChatGPT-User"])
+      await this.#app.visit("/mcp", 401, { method: "POST", headers: { "user-agent": agent } });
+    return "the user agents of the chat hosts reach the server";
+  }
+
   async pair(): Promise<string> {
     await this.#browser.visit("/api/inbox", 401);
     this.#code = issueCode(this.#site, CLIENT).code;

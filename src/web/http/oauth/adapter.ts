@@ -7,9 +7,10 @@ import {
   type RecordKey,
   saveRecord,
 } from "../../../base/db/oauth-records.ts";
-import { extendSignIn, signIns } from "../../../base/db/sign-ins.ts";
+import { endSignIn, extendSignIn, signIns } from "../../../base/db/sign-ins.ts";
 import type { PublicSite } from "../public-site.ts";
 import { digestOfSecret } from "../secrets.ts";
+import { isSpent, keyBeingReplaced, spendReplaced } from "./rotation.ts";
 
 const nothing = (): Promise<undefined> => Promise.resolve(undefined);
 
@@ -34,7 +35,8 @@ export function recordKey(origin: string, kind: string, id: string): RecordKey {
   return { origin, kind, key: kind === "Client" ? id : digestOfSecret(id) };
 }
 
-function storedModel({ db, origin }: PublicSite, kind: string): Adapter {
+function storedModel(site: PublicSite, kind: string): Adapter {
+  const { db, origin } = site;
   const keyOf = (id: string): RecordKey => recordKey(origin, kind, id);
   return {
     ...FORGETFUL,
@@ -44,16 +46,22 @@ function storedModel({ db, origin }: PublicSite, kind: string): Adapter {
       db.transaction(() => {
         if (payload.grantId && !extendSignIn(db, payload.grantId, expires_at ?? 0))
           throw new errors.InvalidGrant("the sign-in was revoked");
-        saveRecord(db, { ...keyOf(id), sign_in, payload, expires_at });
+        saveRecord(db, {
+          ...keyOf(id),
+          sign_in,
+          payload: { ...payload, replaces: keyBeingReplaced() },
+          expires_at,
+        });
       });
     },
     async find(id): Promise<AdapterPayload | undefined> {
       const found = findRecord(db, keyOf(id));
       if (!found || kind === "Client") return found?.payload;
-      return { ...found.payload, jti: id, ...(found.consumed_at !== null && { consumed: true }) };
+      spendReplaced(site, found.payload);
+      return { ...found.payload, jti: id, ...(isSpent(found) && { consumed: true }) };
     },
     async consume(id) {
-      // `spendRefreshTokensLate` does it for these.
+      // `spendReplaced` does it for these.
       if (kind === "RefreshToken") return;
       if (!consumeRecord(db, keyOf(id))) throw new errors.InvalidGrant("it was used twice at once");
     },
@@ -61,7 +69,7 @@ function storedModel({ db, origin }: PublicSite, kind: string): Adapter {
       if (kind !== "Grant") return void oauthRecords.remove(db, keyOf(id));
       const signIn = signIns.first(db, { id });
       if (!signIn) return;
-      signIns.remove(db, { id });
+      endSignIn(db, id);
       const message = `The sign-in of ${signIn.name} ended: it signed out, or a code or refresh token was used twice.`;
       record(db, { client: "http", action: "revoke", outcome: "ok", message });
     },

@@ -5,6 +5,8 @@ import { workspaceName } from "../../../operations/view/task.ts";
 import type { Workspace } from "../../../workspaces/workspace.ts";
 import { type Markup, notice, type View } from "../view.ts";
 
+export const NONE_CHOSEN = "Choose at least one workspace.";
+
 /** The client that asks to sign in. A stranger may have chosen each of these texts. */
 export interface Applicant {
   name: string;
@@ -18,10 +20,27 @@ export interface Choice {
   read_only: boolean;
 }
 
+/** A second tap would cancel the first one's way back to the app. An empty choice is caught before it is sent. */
+const SCRIPT = `
+const [form] = document.forms;
+let sentAt = -Infinity;
+form.addEventListener("submit", (event) => {
+  const fields = new FormData(form);
+  if (event.submitter.value === "allow" && fields.get("workspaces") === "chosen" && !fields.has("root")) {
+    event.preventDefault();
+    const problem = document.querySelector(".notice");
+    problem.textContent = "${NONE_CHOSEN}";
+    problem.scrollIntoView();
+  } else if (event.timeStamp - sentAt < 10000) event.preventDefault();
+  else sentAt = event.timeStamp;
+});`;
+
+/** `isSignedIn` means that the app has a sign-in already, which this one replaces. */
 export function consentView(
   { name, client_id, redirect_uri }: Applicant,
   workspaces: readonly Workspace[],
   { roots, read_only }: Choice,
+  isSignedIn: boolean,
   problem?: string,
 ): View {
   const publisher = URL.parse(client_id)?.host;
@@ -62,11 +81,38 @@ export function consentView(
           ${radio("access", "full", !read_only, "Read and propose", "It can also run tests, commands and agents, and ask to write")}
           ${radio("access", "read", read_only, "Read only", "It can read files, history and tasks")}
         </fieldset>
+        ${isSignedIn ? REPLACING : ""}
         <footer>
-          <button name="decision" value="deny">Deny</button>
           <button name="decision" value="allow" class="primary">Allow</button>
+          <button name="decision" value="deny">Deny</button>
         </footer>
       </form>`,
+    script: SCRIPT,
+  };
+}
+
+const REPLACING = html`<fieldset>
+  <legend>This app is already signed in</legend>
+  <p>Allowing it replaces the access that it has.</p>
+  <label>
+    <input type="checkbox" name="keep" />
+    <span>Keep that access too<small>For a second computer or account</small></span>
+  </label>
+</fieldset>`;
+
+const OUTCOMES = {
+  allowed: ["You allowed", "It is signed in. You can close this page."],
+  ended: ["You allowed", "That sign-in has ended since. To use the app, connect it again."],
+  denied: ["You denied", "It got no access from this. If you change your mind, connect it again."],
+};
+
+/** What the consent page says once it has been answered. */
+export function outcomeView(name: string, outcome: keyof typeof OUTCOMES): View {
+  const [verb, consequence] = OUTCOMES[outcome];
+  return {
+    title: `${verb} “${name}”`,
+    body: html`<p>${consequence}</p>
+      <p><a href="/">Open the review page</a></p>`,
   };
 }
 

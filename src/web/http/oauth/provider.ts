@@ -1,12 +1,11 @@
 import { createPrivateKey, generateKeyPairSync, type JsonWebKey } from "node:crypto";
 import Provider, { type Configuration, errors } from "oidc-provider";
-import { type PublicSite, resourceOf, SCOPE } from "../public-site.ts";
+import { canonicalResource, type PublicSite, resourceOf, SCOPE } from "../public-site.ts";
 import { newSecret } from "../secrets.ts";
 import { databaseAdapter } from "./adapter.ts";
 import { clientDocuments, MAX_DOCUMENT_BYTES } from "./client-documents.ts";
 import { CLIENT_DEFAULTS, reduceMetadata } from "./client-metadata.ts";
 import { renderError } from "./errors.ts";
-import { spendRefreshTokensLate } from "./rotation.ts";
 
 export const ROUTES = {
   authorization: "/oauth/authorize",
@@ -68,7 +67,12 @@ export function createProvider(site: PublicSite, clientHosts: readonly string[])
       scope: ({ oidc }) => void Object.assign(oidc.params ?? {}, { scope: `${SCOPE} ${OFFLINE_SCOPE}` }),
     },
     interactions: { url: (_ctx, { uid }) => `${CONSENT_PATH}/${uid}` },
-    findAccount: (_ctx, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+    findAccount({ oidc: { params } }, accountId) {
+      // This is the only hook that both grants call before they compare the resource with the one that was granted.
+      if (typeof params?.["resource"] === "string")
+        params["resource"] = canonicalResource(site.origin, params["resource"]);
+      return { accountId, claims: () => ({ sub: accountId }) };
+    },
     expiresWithSession: () => false,
     issueRefreshToken: (_ctx, client) => client.grantTypeAllowed("refresh_token"),
     rotateRefreshToken: true,
@@ -94,7 +98,6 @@ export function createProvider(site: PublicSite, clientHosts: readonly string[])
     },
   });
   provider.proxy = true;
-  spendRefreshTokensLate(provider, site);
   provider.use(async (ctx, next) => {
     await next();
     // The provider always advertises OpenID Connect's scope and response modes, which no client gets here.

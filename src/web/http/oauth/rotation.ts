@@ -1,22 +1,27 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type Provider from "oidc-provider";
-import { consumeRecord } from "../../../base/db/oauth-records.ts";
-import type { PublicSite } from "../public-site.ts";
-import { recordKey } from "./adapter.ts";
+import Provider from "oidc-provider";
+import { consumeRecord, findRecord } from "../../../base/db/oauth-records.ts";
+import { MINUTE_MS, type PublicSite } from "../public-site.ts";
+import { digestOfSecret } from "../secrets.ts";
 
-const HOLD_MS = 1000;
+// A second use of a refresh token ends its sign-in, since one of the two users may be a thief. Honest hosts repeat a
+// refresh too: when its answer was lost, and from parallel calls or a second machine, up to eight minutes later. So a
+// token is spent only when a token that replaced it is first used, and is still taken for a while after that.
 
-/**
- * When an access token expires under parallel calls, the MCP SDK's clients refresh it once for each call, and a
- * second use of a refresh token ends the sign-in. So the token is spent only as its answer leaves, and the answer is
- * held until the other requests have arrived. Whoever has seen an answer cannot use the old token again.
- */
-export function spendRefreshTokensLate(provider: Provider, { db, origin }: PublicSite): void {
-  provider.use(async (ctx, next) => {
-    await next();
-    const used = ctx.oidc?.entities.RotatedRefreshToken;
-    if (!used) return;
-    await sleep(HOLD_MS);
-    consumeRecord(db, recordKey(origin, "RefreshToken", used.jti));
-  });
+const GRACE_MS = 15 * MINUTE_MS;
+
+/** The key of the refresh token that the current request exchanges, if it exchanges one. */
+export function keyBeingReplaced(): string | undefined {
+  const token = Provider.ctx?.oidc.entities.RotatedRefreshToken;
+  return token && digestOfSecret(token.jti);
+}
+
+/** A token has been presented, so the answer that brought it has arrived. */
+export function spendReplaced({ db, origin }: PublicSite, { replaces }: Record<string, unknown>): void {
+  if (typeof replaces !== "string") return;
+  const key = { origin, kind: "RefreshToken", key: replaces };
+  if (findRecord(db, key)?.consumed_at === null) consumeRecord(db, key);
+}
+
+export function isSpent({ kind, consumed_at }: { kind: string; consumed_at: number | null }): boolean {
+  return consumed_at !== null && (kind !== "RefreshToken" || Date.now() - consumed_at > GRACE_MS);
 }

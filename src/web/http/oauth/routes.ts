@@ -3,6 +3,7 @@ import type { MiddlewareHandler } from "hono";
 import type Provider from "oidc-provider";
 import type { App, Exchange } from "../app.ts";
 import { readBody } from "../body.ts";
+import { canonicalResource } from "../public-site.ts";
 import { type RateLimit, rateLimiter } from "../rate-limit.ts";
 import { refuse } from "../refusals.ts";
 import { ROUTES } from "./provider.ts";
@@ -22,8 +23,11 @@ export function addAuthorizationServer(app: App, provider: Provider): void {
       return refuse(c, "LIMIT_EXCEEDED", `The request is larger than ${MAX_BODY_BYTES} bytes.`);
     }
     // The provider builds its addresses and cookie flags from these, so nothing that a caller sent may stay in them.
-    const { pathname, search } = new URL(c.req.url);
-    incoming.url = pathname + search;
+    const url = new URL(c.req.url);
+    const [resource, ...others] = url.searchParams.getAll("resource");
+    if (resource && others.length === 0)
+      url.searchParams.set("resource", canonicalResource(provider.issuer, resource));
+    incoming.url = url.pathname + url.search;
     Object.assign(incoming.headers, { "x-forwarded-host": host, "x-forwarded-proto": "https" });
     await handle(incoming, outgoing);
     return RESPONSE_ALREADY_SENT;

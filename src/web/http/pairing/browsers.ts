@@ -23,12 +23,17 @@ export function pairedBrowser(c: Context, { db, origin }: PublicSite): Browser |
   return browser;
 }
 
-export function pairBrowser(c: Context, { db, origin }: PublicSite): void {
+/** Gives the secret for its cookie. */
+export function pairBrowser(c: Context, { db, origin }: PublicSite): string {
   const secret = newSecret();
   const browser = { id: randomUUID(), origin, name: nameOf(c.req.header("user-agent") ?? "") };
   browsers.insert(db, { ...browser, digest: digestOfSecret(secret), created_at: Date.now(), ...usedNow() });
   const message = `${browser.name} was paired at ${origin}.`;
   record(db, { client: channelOf(browser), action: "pair", outcome: "paired", message });
+  return secret;
+}
+
+export function setBrowserCookie(c: Context, { origin }: PublicSite, secret: string): void {
   // Lax, because the owner arrives by a link in a chat. The prefix keeps other tunnels of the same domain from
   // setting it.
   const flags = { prefix: "host", httpOnly: true, sameSite: "Lax", maxAge: COOKIE_SECONDS } as const;

@@ -39,10 +39,11 @@ export function spendCode({ db, origin }: PublicSite, typed: string): boolean {
   return found !== undefined && isLive(found) && pairingCodes.remove(db, key) > 0;
 }
 
-/** Forgives case, separators and the letters that a person may read in place of 0 and 1. */
+/** Forgives the whole link, case, separators and the letters that a person may read in place of 0 and 1. */
 export function digestOfCode(typed: string): string {
   return digestOfSecret(
     typed
+      .slice(typed.lastIndexOf("#") + 1)
       .toUpperCase()
       .replace(/[\s\p{Pd}]/gu, "")
       .replaceAll("O", "0")

@@ -1,16 +1,19 @@
 import type { MiddlewareHandler } from "hono";
 import { every } from "hono/combine";
 import { html } from "hono/html";
+import { LRUCache } from "lru-cache";
 import type { Browser } from "../../../base/db/sign-ins.ts";
 import type { App, Exchange } from "../app.ts";
 import { requireBody } from "../body.ts";
 import { requireOwnPage } from "../guard.ts";
-import type { PublicSite } from "../public-site.ts";
+import { MINUTE_MS, type PublicSite } from "../public-site.ts";
 import { rateLimiter } from "../rate-limit.ts";
 import { refuse } from "../refusals.ts";
-import { notice, sendView, type View } from "../view.ts";
-import { pairBrowser, pairedBrowser } from "./browsers.ts";
-import { CODE_MINUTES, spendCode } from "./codes.ts";
+import { newSecret } from "../secrets.ts";
+import { sendView } from "../view.ts";
+import { pairBrowser, pairedBrowser, setBrowserCookie } from "./browsers.ts";
+import { CODE_MINUTES, digestOfCode, spendCode } from "./codes.ts";
+import { FORGET_CODE, pairingForm } from "./form.ts";
 
 declare module "hono" {
   interface ContextVariableMap {
@@ -35,6 +38,8 @@ const MAX_FORM_BYTES = 64 * 1024;
 
 export function pairingGate(site: PublicSite): PairingGate {
   const mayGuess = rateLimiter(GUESSES);
+  /** Cookies by code and form. The form that spent a code gets the same one again, after a double tap or a lost answer. */
+  const paired = new LRUCache<string, string>({ max: 100, ttl: CODE_MINUTES * MINUTE_MS });
 
   function admit(c: Exchange): boolean {
     const browser = pairedBrowser(c, site);
@@ -42,11 +47,13 @@ export function pairingGate(site: PublicSite): PairingGate {
     return browser !== undefined;
   }
 
-  function pair(c: Exchange, code: string): Response | Promise<Response> {
+  function pair(c: Exchange, code: string, form: string | null): Response | Promise<Response> {
     if (!mayGuess(c)) return refuse(c, "TOO_MANY_REQUESTS", "Too many pairing codes were tried.");
-    if (!spendCode(site, code))
-      return askForCode(c, "WRONG_CODE", "The pairing code is wrong, used or expired.");
-    pairBrowser(c, site);
+    const key = `${digestOfCode(code)} ${form ?? newSecret()}`;
+    const secret = paired.get(key) ?? (spendCode(site, code) ? pairBrowser(c, site) : undefined);
+    if (!secret) return refuse(c, "WRONG_CODE", "The pairing code is wrong, used or expired.");
+    if (!paired.has(key)) paired.set(key, secret);
+    setBrowserCookie(c, site, secret);
     return reopen(c);
   }
 
@@ -54,9 +61,10 @@ export function pairingGate(site: PublicSite): PairingGate {
     admit(c) ? next() : refuse(c, "NOT_PAIRED", "This browser is not paired.");
 
   const page: MiddlewareHandler = async (c, next) => {
-    const code = new URLSearchParams(c.var.body).get("code");
+    const fields = new URLSearchParams(c.var.body);
+    const code = fields.get("code");
     if (admit(c)) return code === null ? next() : reopen(c);
-    return code === null ? askForCode(c, "NOT_PAIRED", "This browser is not paired.") : pair(c, code);
+    return code === null ? askForCode(c) : pair(c, code, fields.get("form") || null);
   };
 
   const ownPage = requireOwnPage(site.origin);
@@ -80,47 +88,7 @@ function reopen(c: Exchange): Response {
   return c.redirect(new URL(c.req.url).pathname, 303);
 }
 
-function askForCode(
-  c: Exchange,
-  code: "NOT_PAIRED" | "WRONG_CODE",
-  message: string,
-): Response | Promise<Response> {
-  c.var.recordRefusal(code, message);
-  return sendView(c, 401, pairingForm(code === "WRONG_CODE" ? message : undefined));
-}
-
-const FORGET_CODE = `history.replaceState(null, "", "/pair");`;
-
-/** The form is filled in but not sent, or an app that previews the link would spend the code. */
-const FILL_IN_CODE = `
-function fillIn() {
-  if (location.pathname !== "/pair" || !location.hash) return;
-  document.getElementById("code").value = location.hash.slice(1);
-  ${FORGET_CODE}
-}
-fillIn();
-addEventListener("hashchange", fillIn);`;
-
-function pairingForm(problem: string | undefined): View {
-  return {
-    title: "Pair this browser",
-    body: html`${notice(problem)}
-      <p>
-        Run <code>patchgate pair</code> on the machine that Patchgate runs on. Its code works once, for
-        ${CODE_MINUTES} minutes. Never give one to a chat.
-      </p>
-      <form method="post">
-        <label for="code">Pairing code</label>
-        <input
-          id="code"
-          name="code"
-          required
-          autocomplete="off"
-          autocapitalize="characters"
-          spellcheck="false"
-        />
-        <button class="primary">Pair</button>
-      </form>`,
-    script: FILL_IN_CODE,
-  };
+function askForCode(c: Exchange): Response | Promise<Response> {
+  c.var.recordRefusal("NOT_PAIRED", "This browser is not paired.");
+  return sendView(c, 401, pairingForm());
 }

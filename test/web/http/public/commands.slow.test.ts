@@ -92,7 +92,7 @@ test.each([SDKS[0], SDKS[2]])("revoking ends a wait of %s that is under way", as
   const outcomes = () => entries(site).map(({ outcome }) => outcome);
   await expect.poll(outcomes, { timeout: 30_000 }).toContain("running");
   await expect(model.call("list_tasks")).rejects.toThrow(/revoked|401|unauthorized/i);
-  expect(result).toBeUndefined();
+  await expect.poll(() => JSON.stringify(result), { timeout: 30_000 }).toContain("sign-in was revoked");
 });
 
 test("one sign-in cannot use another's session", async () => {
@@ -126,6 +126,7 @@ test.skipIf(lacksTunnel).each([
   ['proxy_set_header Authorization "";', "MCP through the tunnel"],
   ["proxy_hide_header WWW-Authenticate;", "OAuth discovery"],
   ['proxy_set_header Cookie "";', "pairing"],
+  ['if ($http_user_agent = "Claude-User") { return 403; }', "bot rules"],
   ["return 502;", "public address"],
 ])("`doctor` behind a tunnel with [%s] fails at: %s", async (directives, failing) => {
   const site = createSite();

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { Server } from "proxy-chain";
+import { expect, onTestFinished, test } from "vitest";
 import { createSite } from "../../../support/gate.ts";
 import { servePublic } from "./support.ts";
 import { createCertificate, lacksOpenssl, serveAppSite } from "./tunnel.ts";
@@ -86,3 +87,45 @@ test.skipIf(lacksOpenssl)("only a small, prompt document from an allowed host is
   expect(new Set(app.asked)).toEqual(new Set(["/large", "/borrowed", "/moved", "/stalled"]));
   expect(stranger.asked).toEqual([]);
 });
+
+test.skipIf(lacksOpenssl)(
+  "documents come through the owner's proxy, and a host's own need not come at all",
+  async () => {
+    const certificate = createCertificate();
+    const app = await serveAppSite(certificate);
+    const asked: string[] = [];
+    const proxy = new Server({
+      host: "127.0.0.1",
+      port: 0,
+      prepareRequestFunction: ({ hostname }) => (
+        asked.push(hostname),
+        { requestAuthentication: hostname !== "127.0.0.1" }
+      ),
+    });
+    await proxy.listen();
+    onTestFinished(() => proxy.close(true));
+    const address = `http://127.0.0.1:${proxy.port}`;
+    const env = {
+      ...certificate.trust,
+      HTTPS_PROXY: address,
+      https_proxy: address,
+      NO_PROXY: "",
+      no_proxy: "",
+    };
+    const server = await servePublic(createSite(), { args: ["--client-host", app.origin], env });
+    await server.signIn({
+      client_id: app.claude.client_id,
+      params: { redirect_uri: app.claude.redirect_uri },
+    });
+    // This proves that the proxy is used, before a name outside this machine is asked for.
+    expect(asked).toEqual(["127.0.0.1"]);
+
+    const params = { redirect_uri: "https://claude.ai/api/mcp/auth_callback" };
+    const tokens = await server.signIn({
+      client_id: "https://claude.ai/oauth/mcp-oauth-client-metadata",
+      params,
+    });
+    expect((await server.refresh(tokens)).status).toBe(200);
+    expect(asked).toEqual(["127.0.0.1", "claude.ai"]);
+  },
+);

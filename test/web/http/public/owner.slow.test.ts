@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { browsers, pairingCodes, signIns } from "../../../../src/base/db/sign-ins.ts";
+import { findAdmission, revoke } from "../../../../src/web/http/admissions.ts";
 import { connect, entries } from "../../../mcp/support.ts";
-import { createSite } from "../../../support/gate.ts";
+import { createSite, until } from "../../../support/gate.ts";
 import { createRepo } from "../../../support/repo.ts";
 import { ALLOW, createBrowser, ORIGIN, servePublic } from "./support.ts";
 
@@ -170,6 +171,68 @@ test("the consent page keeps a client's words as text, and only its own form mak
   );
   const { location } = await owner.submit(page.address, { decision: "deny" });
   expect(Object.fromEntries(location.searchParams)).toMatchObject({ error: "access_denied", iss: ORIGIN });
-  expect((await owner.submit(page.address, ALLOW)).status).toBe(400);
+  expect((await owner.submit(page.address, ALLOW)).text).toContain("You denied");
   expect(signIns.all(server.site.db)).toEqual([]);
+});
+
+test("a form that is sent twice pairs once and signs in once, and a new consent replaces the old", async () => {
+  const server = await servePublic();
+  const { db } = server.site;
+  const [first, second] = [createBrowser(server), createBrowser(server)];
+  const code = `${ORIGIN}/pair#${server.code()}`;
+  for (const browser of [first, second])
+    expect((await browser.submit("/pair", { code, form: "same" })).status).toBe(200);
+  expect((await createBrowser(server).submit("/pair", { code, form: "other" })).status).toBe(401);
+  expect(browsers.all(db)).toHaveLength(1);
+
+  const earlier = await server.signIn({ browser: first, choice: { access: "read" } });
+  const request = server.request((await server.register()).client_id);
+  const page = await first.open(request.url);
+  expect(page.text).toMatch(/value="read" checked[^]*already signed in/);
+  const { keep: _, ...replacing } = ALLOW;
+  const headers = { origin: ORIGIN, cookie: first.cookie() };
+  const tap = () =>
+    server.send(page.address, { method: "POST", headers, body: new URLSearchParams(replacing) });
+  expect((await Promise.all([tap(), tap()])).map(({ status }) => status)).toEqual([303, 303]);
+  // Neither answer arrived, so opening the page again goes on to the app.
+  const { location } = await first.open(page.address);
+  expect(await server.admits((await request.redeem(location.searchParams.get("code"))).access_token)).toBe(
+    true,
+  );
+  expect(signIns.all(db)).toMatchObject([{ read_only: false }]);
+  expect(await server.admits(earlier.access_token)).toBe(false);
+  expect((await first.open(page.address)).text).toContain("It is signed in");
+});
+
+test("a request ends with the sign-in that made it, and an approval with the browser that gave it", async () => {
+  const server = await servePublic();
+  const { db } = server.site;
+  const tokens = await server.signIn();
+  const owner = tokens.browser;
+  const [model, other] = [
+    await modelOf(server, tokens),
+    await modelOf(server, await server.signIn({ browser: owner })),
+  ];
+  const id = await model.submit();
+  const ask = async (who) => ({ request_id: (await who.refusedApply(id)).details.request_id });
+  const end = (who) => revoke(db, "test", findAdmission(db, who.id));
+
+  const request = await ask(model);
+  const phone = await server.pairedBrowser();
+  await phone.api("approve_request", request);
+  expect(await ask(other), "another sign-in cannot spend it").not.toEqual(request);
+  end(browsers.all(db)[1]);
+  expect((await owner.api(`request?q=${request.request_id}`)).json.lapse).toBe("revoked");
+
+  const again = await ask(model);
+  const waiting = model.refusal("apply_controlled_patch", {
+    patch_task_id: id,
+    confirmation: "APPLY",
+    wait_seconds: 40,
+  });
+  await until(async () => (await owner.api(`request?q=${again.request_id}`)).json.awaited);
+  end(signIns.all(db)[0]);
+  expect((await waiting).message).toContain("sign-in was revoked");
+  expect((await owner.api("approve_request", again)).json.error.details.status).toBe("expired");
+  expect(server.site.repo.read("f.txt")).toBe("a\nb\nc\n");
 });

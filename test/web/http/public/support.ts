@@ -160,7 +160,7 @@ export function createBrowser({ send, origin }) {
   };
 }
 
-export const ALLOW = { decision: "allow", workspaces: "all", access: "full" };
+export const ALLOW = { decision: "allow", workspaces: "all", access: "full", keep: "on" };
 
 function defined(fields) {
   return Object.fromEntries(Object.entries<any>(fields).filter(([, value]) => value !== undefined));

@@ -88,7 +88,7 @@ test("a code needs its verifier, client, redirect and resource, and a second use
   );
 });
 
-test("refresh tokens rotate, a reused one ends the sign-in, and so do time and signing out", async () => {
+test("refresh tokens rotate, one that is reused much later ends the sign-in, and so do time and signing out", async () => {
   const server = await servePublic();
   const { db } = server.site;
   const first = await server.signIn({ params: { scope: "openid unknown", resource: undefined } });
@@ -101,7 +101,14 @@ test("refresh tokens rotate, a reused one ends the sign-in, and so do time and s
 
   const second = await server.refresh(first, { scope: "mcp offline_access" });
   expect(second.refresh_token).not.toBe(first.refresh_token);
+  const wait = (minutes) =>
+    db.run("UPDATE oauth_records SET consumed_at = consumed_at - ?", minutes * 60_000);
+  wait(24 * 60);
+  expect((await server.refresh(first)).status, "after an answer that was lost").toBe(200);
   expect(await server.admits(second.access_token)).toBe(true);
+  wait(9);
+  expect((await server.refresh(first)).status, "from a host's second machine").toBe(200);
+  wait(7);
   expect(await server.refresh(first)).toMatchObject(INVALID_GRANT);
   expect(await server.admits(second.access_token)).toBe(false);
   expect(await server.refresh({ ...second, client_id })).toMatchObject(INVALID_GRANT);
@@ -119,6 +126,18 @@ test("refresh tokens rotate, a reused one ends the sign-in, and so do time and s
   for (const { access_token } of [renewed, beside]) expect(await server.admits(access_token)).toBe(true);
   oauthRecords.update(db, { expires_at: Date.now() }, { kind: "RefreshToken" });
   expect(await server.refresh({ ...renewed, client_id })).toMatchObject(INVALID_GRANT);
+});
+
+test("the resource may be named by the origin, or with a final slash", async () => {
+  const server = await servePublic();
+  const browser = await server.pairedBrowser();
+  const { client_id } = await server.register();
+  for (const resource of [ORIGIN, `${ORIGIN}/`, `${ORIGIN}/mcp/`]) {
+    const request = server.request(client_id, { resource });
+    const tokens = await request.redeem((await browser.consent(request.url)).get("code"), { resource });
+    const { access_token } = await server.refresh({ ...tokens, client_id }, { resource });
+    expect(await server.admits(access_token), resource).toBe(true);
+  }
 });
 
 test("a sign-in survives a restart, holds at one address only, and leaves no secret in the database", async () => {

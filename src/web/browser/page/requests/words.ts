@@ -28,6 +28,7 @@ const LAPSES: Record<NonNullable<RequestView["lapse"]>, string> = {
   unanswered: "Nobody answered it in time.",
   unused: "You approved it, but the model did not repeat its call in time.",
   overtaken: "What it was about has changed since.",
+  revoked: "The app that asked, or the browser that approved it, was revoked.",
 };
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
