@@ -23,6 +23,7 @@ function typeOf(schema: Schema): string {
   if (anyOf ?? oneOf) return `(${(anyOf ?? oneOf ?? []).map(typeOf).join(" | ")})`;
   if (allOf) return `(${allOf.map(typeOf).join(" & ")})`;
   if (Array.isArray(type)) return `(${type.map((one) => typeOf({ ...schema, type: one })).join(" | ")})`;
+  if (schema.prefixItems) return `[${(schema.prefixItems as Schema[]).map(typeOf).join(", ")}]`;
   if (type === "array") return `${typeOf((items ?? {}) as Schema)}[]`;
   if (type === "object" && !properties)
     return `Record<string, ${typeOf((additionalProperties ?? {}) as Schema)}>`;
