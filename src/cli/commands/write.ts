@@ -131,6 +131,12 @@ async function confirm(
   printFiles({ files, owner_steps, uncommitted }, note);
   if (owner_steps?.some(({ action }) => action === "delete"))
     note(["dim", `Read a deleted file with: patchgate show ${shortId(id)} --deleted PATH`]);
+  if (write === "apply" && proposal?.replaces) {
+    note(`It replaces the applied ${shortId(proposal.replaces)}, so in your files it changes:`);
+    const { files: changed } = await terminal.call("read_changes", { task_id: id, since: "applied" });
+    for (const { status, path, additions, deletions } of changed)
+      note(`  ${status} ${path} +${additions} -${deletions}`);
+  }
   for (const { message } of warnings) note(["yellow", `  warning: ${message}`]);
   if (isInteractive()) terminal.caller.person = "terminal";
   const word = write.replace("_to_branch", "").toUpperCase();

@@ -125,7 +125,10 @@ test("a follow-up at the work tree starts as many processes at depth 12 as at de
   const { repo, gate } = await openChange();
   const spawn = vi.spyOn(childProcess, "spawn");
   syncBuiltinESMExports();
-  onTestFinished(() => [spawn.mockRestore(), syncBuiltinESMExports()] && undefined);
+  onTestFinished(() => {
+    spawn.mockRestore();
+    syncBuiltinESMExports();
+  });
   let parent_task_id = await gate.propose({ f: "0\n" });
   await gate.apply(parent_task_id);
   const counts = [];
@@ -165,6 +168,7 @@ test("the whole is not applied over its part, and a part's request shows what it
   await gate.apply(whole);
   const part = (await page.send("keep_part", { patch_task_id: whole, without: [{ path: "added" }] })).task_id;
   expect(listed((await page.read("changes-since-applied", part)).files)).toEqual(["removed added"]);
+  expect((await gate.cli(["apply", part])).stderr).toContain("it changes:\n  removed added +0 -1\n");
   gate.configure({ approval: "human" });
   const { request_id } = (await gate.refusedApply(part)).details;
   const { stdout } = await gate.cli(["approve", request_id, "--show"]);
