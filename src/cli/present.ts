@@ -113,9 +113,10 @@ export function printValidation(validation: Validation & { reused?: boolean }, f
   const isExplained = failuresFollow || (validation.failures?.length ?? 0) > 0;
   printFailures(validation);
   for (const { name, status, duration_ms, exit_code, output_tail } of validation.steps) {
+    const from = validation.profile?.steps_from[name];
     print("  ", badge(status), ` ${name} `, [
       "dim",
-      seconds(duration_ms) + (exit_code ? `, exit ${exit_code}` : ""),
+      seconds(duration_ms) + (exit_code ? `, exit ${exit_code}` : "") + (from ? `, from ${from}` : ""),
     ]);
     if (isExplained) continue;
     if (status !== "PASS" && output_tail) print(indent(output_tail.replaceAll("\r\n", "\n")));
@@ -137,6 +138,24 @@ export function printValidation(validation: Validation & { reused?: boolean }, f
   if (validation.not_cached) print(["dim", validation.not_cached]);
   if (base_check) print(["dim", base_check.message]);
   printEvidence(validation);
+  if (validation.diagnosis) print(validation.diagnosis.message);
+  if (validation.profile) printOmissions(validation.profile);
+}
+
+/** What a detected profile lacks of the project's CI. */
+export function printOmissions({
+  left_out = [],
+  left_out_omitted,
+  notes = [],
+}: {
+  left_out?: string[];
+  left_out_omitted?: number;
+  notes?: string[];
+}): void {
+  for (const text of left_out) print(["dim", `Left out: ${text}`]);
+  if (left_out_omitted)
+    print(["dim", `Left out: ${left_out_omitted} more, which \`patchgate init --dry-run\` lists.`]);
+  for (const text of notes) print(["yellow", "Note: "], text);
 }
 
 /** What the further runs add to a verdict that has been printed. */
@@ -146,6 +165,7 @@ export function printChecks(validation: Validation): void {
   printLaterSteps(validation);
   if (validation.base_check) print(["dim", validation.base_check.message]);
   printEvidence(validation);
+  if (validation.diagnosis) print(validation.diagnosis.message);
 }
 
 function printLaterSteps({ later_steps = [] }: Pick<Assessment, "later_steps">): void {

@@ -16,7 +16,7 @@ export async function requireRepository(folder: string): Promise<Repository> {
   const isNone = found.reason.startsWith("not a git repository (or any");
   throw new PatchgateError(
     "WORKSPACE_PRECONDITION_FAILED",
-    `${folder} is not in a git repository${isNone ? "" : `: ${found.reason}`}.`,
+    isNone ? `${folder} is not in a git repository.` : `Git will not open ${folder}: ${found.reason}.`,
     isNone ? "Use your project's folder, or run `git init` there." : found.hint,
   );
 }

@@ -6,10 +6,12 @@ import { findTask, isAgentTask } from "../base/db/tasks.ts";
 import { findingSchema, type Finding } from "../base/finding.ts";
 import { bounded } from "../base/page.ts";
 import { checksSchema, type Checks } from "../base/schemas/checks.ts";
+import { diagnosisSchema, profileAccountSchema } from "../base/schemas/detection.ts";
 import type { Report } from "../base/schemas/report.ts";
 import { bySeverity } from "./findings/finish.ts";
 import { warningFinding } from "./findings/warning.ts";
 import { subjectOfKey } from "./key.ts";
+import { accountOf, diagnosisOf, removalFindings } from "./profile-account.ts";
 import { reportOf, type JudgedRun } from "./stored.ts";
 import { summarize } from "./summary.ts";
 
@@ -26,6 +28,8 @@ export const assessmentSchema = checksSchema
   .extend({
     /** The verdict and its evidence in one line. Every interface shows these very words. */
     summary: z.string(),
+    profile: profileAccountSchema.optional(),
+    diagnosis: diagnosisSchema.optional(),
     findings: z.array(findingSchema).optional(),
     findings_omitted: z.number().optional(),
     checks_pending: z.literal(true).optional(),
@@ -86,11 +90,17 @@ export function assess(db: Database, validation: JudgedRun, proposal?: Assessed)
   const findings = bySeverity([
     ...(checks?.findings ?? []),
     ...(run?.spec.audit ?? []),
+    ...removalFindings(db, validation),
     ...(proposal ? ownFindings(db, proposal) : []),
   ]);
   const { failures, failures_omitted } = checks?.failures ? checks : report;
   const tests = checks?.tests ?? report.tests;
+  // A program that is missing is missing for the base too.
+  const speaksOfBase = !proposal || checks?.same_step_fails === true || report.reason === "spawn_error";
+  const diagnosis = speaksOfBase ? diagnosisOf(db, validation, report) : undefined;
   return {
+    profile: accountOf(db, validation, diagnosis),
+    diagnosis,
     summary: summarize({
       ...checks,
       status: report.status,

@@ -15,17 +15,32 @@ const argv = z
   .refine(([program]) => program !== PATHS_PLACEHOLDER, `${PATHS_PLACEHOLDER} cannot be the program`)
   .describe(`Run without a shell. An element ${PATHS_PLACEHOLDER} stands for the caller's paths.`);
 
+const paths_as = z
+  .string()
+  .regex(/^[^{]/, "must begin with fixed text, so that no file's name can become an option")
+  .regex(/\{(?:folder|names?)\}/, "must hold {folder}, {name} or {names}")
+  .optional()
+  .describe("For a runner that takes no paths: the argument that each becomes, such as --test={name}.");
+
+const pathRouteSchema = z.strictObject({
+  folder: text.describe("It takes the paths in this folder, and runs there."),
+  match: text.optional().describe("It takes only the paths that match this gitignore pattern there."),
+  argv,
+  paths_as,
+});
+
+export type PathRoute = z.infer<typeof pathRouteSchema>;
+
 const commandSchema = z.union(
   [
     argv,
     z.strictObject({
       argv,
-      paths_as: z
-        .string()
-        .regex(/^[^{]/, "must begin with fixed text, so that no file's name can become an option")
-        .regex(/\{(?:folder|names?)\}/, "must hold {folder}, {name} or {names}")
+      paths_as,
+      by_path: z
+        .array(pathRouteSchema)
         .optional()
-        .describe("For a runner that takes no paths: the argument that each becomes, such as --test={name}."),
+        .describe("Other programs for some paths. The first that fits runs."),
       network: z
         .boolean()
         .optional()

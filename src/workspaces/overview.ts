@@ -3,7 +3,8 @@ import { messageOf } from "../base/errors.ts";
 import { openRepository } from "../base/git/repository.ts";
 import type { Database } from "../base/db/database.ts";
 import { namedCommand } from "./commands.ts";
-import { currentProfile } from "./profiles.ts";
+import { withDetection } from "./detection.ts";
+import { currentProfile, PROFILE_SOURCES } from "./profiles.ts";
 import type { Workspace } from "./workspace.ts";
 
 export const workspaceOverviewSchema = z.object({
@@ -16,7 +17,7 @@ export const workspaceOverviewSchema = z.object({
   allow_unrelated_changes: z.boolean(),
   require_pass: z.boolean(),
   approval: z.enum(["auto", "word", "human"]),
-  profile: z.enum(["owner", "chat", "none"]),
+  profile: z.enum([...PROFILE_SOURCES, "none"]),
   commands: z.array(z.string()).optional(),
   /** The commands that take `paths`. */
   commands_with_paths: z.array(z.string()).optional(),
@@ -28,11 +29,14 @@ export const workspaceOverviewSchema = z.object({
 /** A workspace as callers see it. One that cannot be opened says why, and does not hide the others. */
 export async function describeWorkspace(
   db: Database,
-  workspace: Workspace,
+  configured: Workspace,
 ): Promise<z.infer<typeof workspaceOverviewSchema>> {
-  const state = await openRepository(workspace.root).then(
-    ({ head }) => ({ head: head ?? "unborn" }),
-    (error: unknown) => ({ problem: messageOf(error) }),
+  const { workspace, ...state } = await openRepository(configured.root).then(
+    async (repository) => ({
+      head: repository.head ?? "unborn",
+      workspace: await withDetection(db, configured, repository),
+    }),
+    (error: unknown) => ({ problem: messageOf(error), workspace: configured }),
   );
   const commands = workspace.commands && Object.keys(workspace.commands);
   return {

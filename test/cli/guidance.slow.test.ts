@@ -100,7 +100,7 @@ terminalTest("nobody is asked for a word that would be refused, and the ledger h
 terminalTest("init asks again after an answer that is neither yes nor no", async () => {
   const site = createSite(createRepo({ Makefile: "test:\n\ttrue\n" }));
   await inTerminal("init --client codex --free-commands --close-home", terminalOf(site), {
-    "Use it?": "what",
+    "it follows HEAD.": "what",
     "what\r": "y",
     "on HEAD now?": "n",
   });

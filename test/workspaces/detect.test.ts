@@ -1,29 +1,7 @@
-import { symlinkSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import which from "which";
-import { openRepository } from "../../src/base/git/repository.ts";
-import { profileSchema } from "../../src/base/schemas/profile.ts";
-import { policySchema } from "../../src/workspaces/config-schema.ts";
-import { detectProfile } from "../../src/workspaces/detect/profile.ts";
-import { createRepo, scratch } from "../support/repo.ts";
-import { setEnv } from "../validation/support.ts";
-
-async function detect(files, untracked = {}) {
-  const repo = createRepo(files);
-  repo.write(untracked);
-  const detected = await detectProfile(await openRepository(repo.root));
-  if (!detected) return undefined;
-  const { preparation, validation, cache } = profileSchema.parse(detected.profile);
-  const steps = [...preparation, ...validation].map(({ argv }) => argv.join(" "));
-  const { commands = {} } = policySchema.parse({ commands: detected.commands });
-  const lines = Object.entries(commands).map(([name, command]) => [
-    name,
-    Array.isArray(command) ? command.join(" ") : command,
-  ]);
-  return { ...detected, steps, cache, commands: Object.fromEntries(lines) };
-}
+import { argvWithPaths, namedCommand } from "../../src/workspaces/commands.ts";
+import { detect } from "./detect-support.ts";
 
 const manifest = (scripts = {}, rest = {}) =>
   JSON.stringify({ scripts: { test: "vitest", ...scripts }, ...rest });
@@ -32,6 +10,7 @@ const NPM_CI = "npm ci --no-audit --no-fund";
 const CMAKE_BUILD = `cmake --build build --config Debug --parallel ${availableParallelism()}`;
 const CTEST = "ctest --test-dir build -C Debug --output-on-failure --no-tests=error";
 const VENV = "python3 -m venv .venv";
+const PIP = ".venv/bin/python -m pip install";
 const PYTEST = ".venv/bin/python -m pytest";
 
 test.each([
@@ -62,7 +41,7 @@ test.each([
       "tests/test_a.py": "",
       "pyproject.toml": `[project]\nname = "a"\n[project.optional-dependencies]\ntest = []\ndocs = []\n[dependency-groups]\ndev = ["mock>1"]`,
     },
-    [VENV, ".venv/bin/python -m pip install pytest mock>1 -e .[test]", PYTEST],
+    [VENV, `${PIP} pytest mock>1`, `${PIP} -e .[test]`, PYTEST],
   ],
   [npm({ build: "tsc" }, { main: "dist/index.js" }), [NPM_CI, "npm run build", "npm run test"]],
   [npm({ build: "tsc" }, { exports: { ".": "./out/a.js" } }), [NPM_CI, "npm run build", "npm run test"]],
@@ -118,6 +97,81 @@ test.each([
     { "Cargo.toml": "", "Cargo.lock": "" },
     ["cargo fetch --locked", "cargo test --workspace --offline --locked"],
   ],
+  [
+    { "CMakeLists.txt": 'option(BUILD_TESTS "" ON)\noption(ENABLE_SSL_TESTS "" OFF)\nenable_testing()' },
+    ["cmake -S . -B build", CMAKE_BUILD, CTEST],
+  ],
+  [
+    {
+      "CMakeLists.txt": `option(ENABLE_SSL_TESTS "" OFF)\nenable_testing()\nadd_subdirectory(tests)
+        if(ENABLE_SSL_TESTS)\nadd_test(ssl ssl)\nendif()`,
+    },
+    ["cmake -S . -B build", CMAKE_BUILD, CTEST],
+  ],
+  [
+    {
+      "CMakeLists.txt":
+        'option(ENABLE_X_TESTS "" OFF)\noption(ENABLE_SSL_TESTS "" OFF)\nif(ENABLE_X_TESTS)\nenable_testing()\nadd_subdirectory(tests)\nendif()',
+    },
+    ["cmake -S . -B build -DENABLE_X_TESTS=ON", CMAKE_BUILD, CTEST],
+  ],
+  [
+    { "pom.xml": "", "build.gradle": "" },
+    [expect.stringMatching(/^mvn /), "mvn --batch-mode --offline test"],
+  ],
+  [
+    {
+      "settings.gradle": "",
+      "app/build.gradle": "android {\n}",
+      "core/build.gradle": "",
+      "core/src/test/A.kt": "",
+    },
+    [
+      "gradle --no-daemon testDebugUnitTest --test-dry-run :core:test --test-dry-run",
+      "gradle --no-daemon --offline testDebugUnitTest :core:test",
+    ],
+  ],
+  [{ "package.json": "{}", "bun.lock": "", "a.test.ts": "" }, ["bun install --frozen-lockfile", "bun test"]],
+  [npm({ test: "jest --watch", "test:ci": "jest" }), [NPM_CI, "npm run test:ci"]],
+  [npm({ test: "mocha -w test/" }), [NPM_CI, "node_modules/.bin/mocha test/"]],
+  [npm({ test: "karma start" }), [NPM_CI, "node_modules/.bin/karma start --single-run"]],
+  [npm({ test: "nodemon -x mocha", lint: "eslint" }), [NPM_CI, "npm run lint"]],
+  [
+    { "package.json": '{"workspaces":["p/*"]}', "yarn.lock": "", "p/a/package.json": manifest() },
+    ["yarn install --frozen-lockfile", "npm run --workspaces --if-present test"],
+  ],
+  [
+    {
+      "web/package.json": manifest(),
+      "web/package-lock.json": "",
+      "api/go.mod": "",
+      "examples/a/go.mod": "",
+    },
+    [
+      "sh -c cd api && go mod download",
+      `sh -c cd web && ${NPM_CI}`,
+      "sh -c cd api && go test ./...",
+      "sh -c cd web && npm run test",
+    ],
+  ],
+  [
+    { "manage.py": "", "shop/tests.py": "", "requirements.txt": "Django" },
+    [VENV, `${PIP} -r requirements.txt`, ".venv/bin/python manage.py test"],
+  ],
+  [
+    { "manage.py": "", "shop/tests.py": "", "requirements.txt": "pytest_django" },
+    [VENV, `${PIP} pytest -r requirements.txt`, PYTEST],
+  ],
+  [
+    {
+      "test_a.py": "",
+      "pyproject.toml":
+        '[dependency-groups]\nbase = ["mock", {include-group = "test"}]\ntest = [{include-group = "base"}]',
+    },
+    [VENV, `${PIP} pytest mock`, PYTEST],
+  ],
+  [{ justfile: "test: build\n  ./check\n" }, ["just test"]],
+  [{ "Taskfile.yml": "tasks:\n  test:\n    cmds: [./check]" }, ["task test"]],
   [{ "go.mod": "", "tools/x/test_a.py": "" }, ["go mod download", "go test ./..."]],
   [{ Makefile: "test := 1\n.PHONY: test\nall check: app\n\t./app test: x\n" }, ["make check"]],
 ])("project %# gets its steps", async (files, steps) => {
@@ -125,17 +179,17 @@ test.each([
 });
 
 test.each([
-  [null],
+  [{}],
   [{ "README.md": "" }],
   [{ "package.json": "[" }],
   [{ "setup.py": "" }],
   [{ Makefile: "all:\n" }],
 ])("with nothing to test, there is no profile: %j", async (files) =>
-  expect(await detect(files, npm())).toBeUndefined(),
+  expect((await detect(files)).profile).toBeUndefined(),
 );
 
-test("a lock file that is not committed does not count, because no worktree would have it", async () => {
-  expect(await detect({ "package.json": manifest() }, { "package-lock.json": "{}" })).toMatchObject({
+test("without a lock file, none is made", async () => {
+  expect(await detect({ "package.json": manifest() })).toMatchObject({
     steps: ["npm install --no-package-lock --no-audit --no-fund", "npm run test"],
     cache: { outputs: ["node_modules"], key_files: ["**/package.json"] },
     notes: [expect.stringContaining("No lock file")],
@@ -148,22 +202,38 @@ test("uv.lock is used only where uv is installed", async () => {
     "pyproject.toml": '[dependency-groups]\ntest = ["pytest"]\ndev = ["ruff>=0.5"]',
     "uv.lock": 'name = "pytest"\n',
   };
-  const bin = scratch();
-  symlinkSync(which.sync("git"), join(bin, "git"));
-  setEnv({ PATH: bin });
-  expect(await detect(files)).toMatchObject({
-    steps: [VENV, ".venv/bin/python -m pip install pytest", PYTEST],
+  expect(await detect(files, { lacks: ["uv"] })).toMatchObject({
+    steps: [VENV, `${PIP} pytest`, PYTEST],
     notes: [expect.stringContaining("uv is not installed")],
   });
-  writeFileSync(join(bin, "uv"), "", { mode: 0o755 });
   expect(await detect(files)).toMatchObject({
-    steps: ["uv sync --locked --group test", PYTEST],
+    steps: [
+      "uv sync --locked --group test --no-install-workspace",
+      "uv pip install pytest",
+      "uv sync --locked --group test --inexact",
+      PYTEST,
+    ],
     commands: {
       test: `${PYTEST} {paths}`,
       format: ".venv/bin/python -m ruff format .",
       lock: { argv: ["uv", "lock"] },
     },
   });
+});
+
+test("Poetry installs from its lock file, and without Poetry pip installs the locked versions", async () => {
+  const files = {
+    "test_a.py": "",
+    "pyproject.toml":
+      '[tool.poetry]\npackage-mode = false\n[tool.poetry.group.dev.dependencies]\nPyYAML = "^6"',
+    "poetry.lock": '[[package]]\nname = "pyyaml"\nversion = "6.0.1"\n',
+  };
+  expect((await detect(files)).steps).toContain("poetry install --no-interaction");
+  expect((await detect(files, { lacks: ["poetry"] })).steps).toEqual([
+    VENV,
+    `${PIP} pytest PyYAML==6.0.1`,
+    PYTEST,
+  ]);
 });
 
 const BIN = "node_modules/.bin";
@@ -179,8 +249,10 @@ test.each([
   [{ test: "playwright test" }, `${BIN}/playwright test {paths}`],
   [{ test: "jest", pretest: "tsc" }, "npm run test -- {paths}"],
   [{ test: "jest $ARGS" }, "npm run test -- {paths}"],
-  [{ test: "node test/a.js" }, "npm run test -- {paths}"],
-  [{ test: "npm test" }, "npm run test -- {paths}"],
+  [{ test: "node test/a.js" }, "npm run test"],
+  [{ test: "npm test" }, "npm run test"],
+  [{ test: "run-s test:*", "test:lint": "eslint .", "test:unit": "jest" }, `${BIN}/jest {paths}`],
+  [{ test: "run-s build unit", build: "tsc", unit: "jest" }, "npm run test"],
 ])("the scripts %j give a command for chosen test files", async (scripts, command) => {
   const detected = await detect({ ...npm(scripts), "test/env.js": "", "test/a.js": "" });
   expect(detected?.commands.test).toBe(command);
@@ -202,17 +274,43 @@ test("only the command that updates the lock file has the network, and it skips 
   });
 });
 
-test("several toolchains share one cache, unless one can have none, and each has its own commands", async () => {
+test("several toolchains share one cache, and each has its own commands", async () => {
   const both = await detect({ ...npm(), "test_a.py": "" });
-  expect(both?.cache?.outputs).toEqual(["node_modules", ".venv", "*.egg-info"]);
+  expect(both?.cache?.outputs).toEqual(["node_modules", ".venv"]);
   expect(Object.keys(both?.commands)).toEqual([
     "test-npm",
     "update-snapshots-npm",
     "lock-npm",
     "test-pytest",
   ]);
-  expect(await detect({ ...npm(), "CMakeLists.txt": "include(CTest)" })).toMatchObject({
-    cache: undefined,
-    uncached: expect.stringContaining("CMake"),
-  });
+});
+
+const CRATES = { "Cargo.toml": "", "cli/Cargo.toml": "" };
+const PACKAGES = {
+  ...npm({ test: "turbo test" }, { workspaces: ["p/*"] }),
+  "p/a/package.json": manifest(),
+  "p/b/package.json": manifest({ test: "./check" }),
+};
+
+test.each([
+  [CRATES, ["src/lib.rs"], "cargo test --workspace --offline"],
+  [CRATES, ["tests/a.rs", "tests/b.rs"], "cargo test --offline --test=a --test=b"],
+  [CRATES, ["tests/common/mod.rs"], "cargo test --workspace --offline"],
+  [CRATES, ["cli/tests/a.rs"], "sh -c cd cli && cargo test --offline --test=a"],
+  [CRATES, ["src/lib.rs", "tests/a.rs"], /different programs/],
+  [PACKAGES, ["p/a/x y.test.js"], "sh -c cd p/a && npm exec --no -- vitest 'x y.test.js'"],
+  [PACKAGES, ["p/a/-x.js"], "sh -c cd p/a && npm exec --no -- vitest ./-x.js"],
+  [PACKAGES, ["p/b/x.test.js"], "sh -c cd p/b && npm run test"],
+  [PACKAGES, ["x.test.js"], /cannot choose/],
+  [{ "api/go.mod": "" }, ["api/db/a_test.go"], "sh -c cd api && go test ./db/..."],
+  [{ "api/go.mod": "" }, [], "sh -c cd api && go test ././..."],
+])("paths %# run those tests, or are refused", async (files, paths, expected) => {
+  const command = namedCommand({ commands: (await detect(files)).written } as any, "test");
+  const line = () =>
+    argvWithPaths(
+      command,
+      paths.map((path) => ({ path, isFolder: false })),
+    ).join(" ");
+  if (typeof expected === "string") expect(line()).toBe(expected);
+  else expect(line).toThrow(expected);
 });

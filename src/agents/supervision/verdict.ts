@@ -26,7 +26,7 @@ export async function awaitVerdict(hosted: HostedRun, proposal: Judged["proposal
   const { context, workspace, signal } = hosted;
   const { db } = context;
   const profile = currentProfile(db, workspace);
-  if (!profile) return { report: missingProfile(workspace), weakening: [] };
+  if (!profile) return { report: missingProfile(db, workspace), weakening: [] };
   await refreshImage(context.stateDir, workspace);
   const validation = await awaitEnd(
     hosted,

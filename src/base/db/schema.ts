@@ -309,4 +309,5 @@ export const MIGRATIONS: readonly string[] = [
   UPDATE approvals SET sign_in = (
     SELECT id FROM sign_ins WHERE approvals.client = name || ' (' || substr(sign_ins.id, 1, 8) || ')');
   `,
+  "CREATE TABLE detections (root TEXT PRIMARY KEY, stamp TEXT NOT NULL, programs TEXT NOT NULL, result TEXT NOT NULL);",
 ];

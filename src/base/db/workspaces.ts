@@ -12,3 +12,15 @@ export const managedWorkspaces = defineTable(
 export const profiles = defineTable("profiles", z.object({ root: z.string(), profile: z.unknown() }), [
   "profile",
 ]);
+
+/** What was detected in each repository. `stamp` and `programs` say from what, and so when it must be detected anew. */
+export const detections = defineTable(
+  "detections",
+  z.object({
+    root: z.string(),
+    stamp: z.string(),
+    programs: z.record(z.string(), z.tuple([z.string(), z.number()]).nullable()),
+    result: z.unknown(),
+  }),
+  ["programs", "result"],
+);

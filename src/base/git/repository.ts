@@ -70,7 +70,10 @@ export async function openRepository(root: string): Promise<Repository> {
           hint: `Use ${found.root} as the workspace. allowed_paths can then hold a change to this folder.`,
         }
       : found;
-  const message = `${root} is not the top level of a git repository: ${reason}.`;
+  const isElsewhere = "root" in found || /^(?:not a git repository|the folder does not)/.test(reason);
+  const message = isElsewhere
+    ? `${root} is not the top level of a git repository: ${reason}.`
+    : `Git will not open ${root}: ${reason}.`;
   throw new PatchgateError("WORKSPACE_PRECONDITION_FAILED", message, hint, { root });
 }
 

@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import * as z from "zod";
 import { innerPathSchema } from "./inner-path.ts";
 
-const MAX_STEPS = 25;
-const MAX_SERVICES = 10;
+export const MAX_STEPS = 25;
+export const MAX_SERVICES = 10;
 const WEEK_SECONDS = 7 * 24 * 60 * 60;
 
 const seconds = z.int().min(1).max(WEEK_SECONDS);

@@ -3,6 +3,7 @@ import type { Approval } from "../../base/db/approvals.ts";
 import { findProposal, stepsIn, type Snapshot } from "../../base/db/proposals.ts";
 import { profileSchema, type Step } from "../../base/schemas/profile.ts";
 import type { Context } from "../../workspaces/context.ts";
+import { removedChecks } from "../../workspaces/profiles.ts";
 import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
 import { summarizeFile } from "../proposals/summary.ts";
 import { titleOf } from "../proposals/titles.ts";
@@ -37,6 +38,9 @@ export function describeApproval(context: Context, approval: Approval, listedFil
       : []),
     ...(typeof branch === "string" ? [`Branch: ${branch} (the checkout stays as it is)`] : []),
     ...(typeof message === "string" ? ["Message:", ...message.split("\n").map((line) => `  | ${line}`)] : []),
+    ...(profile === undefined ? [] : removedChecks(context.db, root, profileSchema.parse(profile))).map(
+      (check) => `It drops or changes this check of the project's: ${check}`,
+    ),
     ...(profile === undefined ? [] : profileLines(profile)),
   ].map((line) => visible(line).replaceAll("\n", "^J"));
 }

@@ -5,24 +5,25 @@ import { changesStartingWith } from "../../base/db/changes.ts";
 import { findProposal, type Proposal } from "../../base/db/proposals.ts";
 import { findTask, isActive, type Task, taskIdsStartingWith } from "../../base/db/tasks.ts";
 import type { Context } from "../../workspaces/context.ts";
+import { withDetection } from "../../workspaces/detection.ts";
 import { requireWorkspace, workspaceAt, listWorkspaces } from "../../workspaces/registry.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { noticeHandCommits } from "./hand-commits.ts";
 import { recoverIfAbandoned } from "../writes/journal/lock.ts";
 
 // Every workflow reaches its subject through these, so any call on a repository first recovers from an interrupted write
-// and notices what the owner has committed.
+// and notices what the owner has committed, which may change the detected profile.
 
 export async function enterWorkspace(context: Context, workspaceId: string): Promise<Workspace> {
   const workspace = requireWorkspace(context, workspaceId);
   context.call.root = workspace.root;
-  await catchUp(context, workspace);
-  return workspace;
+  return catchUp(context, workspace);
 }
 
-async function catchUp(context: Context, workspace: Workspace): Promise<void> {
+async function catchUp(context: Context, workspace: Workspace): Promise<Workspace> {
   await recoverIfAbandoned(context, workspace.root);
   await noticeHandCommits(context.db, [workspace]);
+  return withDetection(context.db, workspace);
 }
 
 export interface EnteredTask {
@@ -36,8 +37,7 @@ export async function enterTask(context: Context, taskId: string): Promise<Enter
   const workspace = task && workspaceAt(context, task.root);
   if (!task || !workspace) throw unknownTask(taskId);
   Object.assign(context.call, { root: task.root, taskId });
-  await catchUp(context, workspace);
-  return { workspace, task };
+  return { workspace: await catchUp(context, workspace), task };
 }
 
 export interface EnteredProposal extends EnteredTask {

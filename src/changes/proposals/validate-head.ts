@@ -3,14 +3,13 @@ import * as z from "zod";
 import { hasEnded, runs } from "../../base/db/runs.ts";
 import { findTask, insertTask } from "../../base/db/tasks.ts";
 import { PatchgateError } from "../../base/errors.ts";
-import { ownerStep } from "../../base/next-step.ts";
 import { startRun } from "../../runs/start.ts";
 import { awaitRun } from "../../runs/wait.ts";
 import { validationKey } from "../../validation/key.ts";
 import { describeRun, validationSchema } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
-import { currentProfile } from "../../workspaces/profiles.ts";
+import { currentProfile, whyNoProfile } from "../../workspaces/profiles.ts";
 import { enterWorkspace, requireCommit } from "./enter.ts";
 
 export const headValidationSchema = validationSchema.and(
@@ -32,8 +31,8 @@ export async function validateHead(
   if (!current) {
     throw new PatchgateError(
       "WORKSPACE_PRECONDITION_FAILED",
-      `${workspace.id} has no validation profile.`,
-      ownerStep("patchgate init", "have one proposed"),
+      whyNoProfile(db, workspace),
+      'Commit the project\'s tests, or write "validation" in the configuration.',
     );
   }
   const { profile } = current;

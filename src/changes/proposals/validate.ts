@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { nextStepSchema, operationStep, ownerStep } from "../../base/next-step.ts";
+import { nextStepSchema, operationStep } from "../../base/next-step.ts";
 import { startRun } from "../../runs/start.ts";
+import type { Database } from "../../base/db/database.ts";
 import { startOf, type Proposal } from "../../base/db/proposals.ts";
 import { hasEnded, runs, type Run } from "../../base/db/runs.ts";
 import { updateTask } from "../../base/db/tasks.ts";
@@ -9,7 +10,7 @@ import { awaitRun, waitLimit } from "../../runs/wait.ts";
 import { keyPrefix, validationKey } from "../../validation/key.ts";
 import { incompleteReport, type Report } from "../../base/schemas/report.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { currentProfile, type CurrentProfile } from "../../workspaces/profiles.ts";
+import { currentProfile, whyNoProfile, type CurrentProfile } from "../../workspaces/profiles.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { checksRunOf } from "../../validation/assessment.ts";
 import { ensureChecks } from "./checks.ts";
@@ -70,10 +71,16 @@ export async function validateProposal(
   const current = currentProfile(db, workspace);
   if (!current) {
     const next = [
-      ownerStep("patchgate init", "have one proposed"),
       operationStep("configure_validation_profile", { workspace_id: workspace.id }, "set one from here"),
     ];
-    return { ready: true, ...missingProfile(workspace), summary: "INCOMPLETE", ...identity, hint: "", next };
+    return {
+      ready: true,
+      ...missingProfile(db, workspace),
+      summary: "INCOMPLETE",
+      ...identity,
+      hint: "",
+      next,
+    };
   }
 
   const newest = runs.newest(db, { task_id: taskId, kind: "validation" });
@@ -122,8 +129,8 @@ function withoutOutput(validation: Validation): Validation {
     : validation;
 }
 
-export function missingProfile({ id }: Workspace): Report {
-  return incompleteReport("validation_profile_missing", `${id} has no validation profile.`);
+export function missingProfile(db: Database, workspace: Workspace): Report {
+  return incompleteReport("validation_profile_missing", whyNoProfile(db, workspace));
 }
 
 /** The run that answers for the proposal's tree, started if need be. Call it inside a transaction. */

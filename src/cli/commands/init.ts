@@ -2,7 +2,7 @@ import { Option, type Command } from "commander";
 import { shellCommand } from "../../base/shell.ts";
 import { addCommand, printJson } from "../command.ts";
 import { openHere } from "../context.ts";
-import { indent } from "../present.ts";
+import { indent, printOmissions } from "../present.ts";
 import { CLIENTS } from "../setup/clients.ts";
 import type { InitOptions, InitResult } from "../setup/init.ts";
 import { layOut } from "../setup/json-edit.ts";
@@ -18,7 +18,7 @@ export function addInit(program: Command): void {
     .option("--no-free-commands", "let it run only named commands")
     .option("--close-home", "hide your home from the sandbox (the default)")
     .option("--no-close-home", "leave it readable")
-    .option("--no-profile", "propose no validation profile and no commands")
+    .option("--no-profile", "pin no profile: the detected one follows HEAD")
     .option("--replace-profile", "replace its profile, and add missing commands")
     .addOption(
       new Option("--client <names...>", "print the entries for these clients").choices(Object.keys(CLIENTS)),
@@ -81,16 +81,19 @@ function presentProfile({ profile, proposed }: InitResult): void {
     print("`patchgate init --replace-profile` would put this in its place:");
   } else if (profile === "none" || !proposed) {
     print(
-      ["yellow", "It has no validation profile."],
-      " Commit your project's tests and run `patchgate init`",
+      ["yellow", "No validation profile is pinned."],
+      " The checks that HEAD has at the time will run, if any.",
     );
-    return print('again, or write "validation" in the configuration: see docs/reference/validation.md.');
+    return print('For others, write "validation" in the configuration: see docs/reference/validation.md.');
   } else {
-    print(`Proposals are tested with this profile for ${proposed.toolchains.join(", ")}:`);
+    print(`Proposals are tested with this profile for ${proposed.toolchains.join(", ") || "its CI"}:`);
   }
   print(["dim", indent(layOut(proposed.profile), 2)]);
-  if (proposed.uncached) print(`Preparation is not cached, because ${proposed.uncached}.`);
-  for (const text of proposed.notes) print(["yellow", "Note: "], text);
+  for (const from of new Set(Object.values(proposed.steps_from))) {
+    const names = Object.keys(proposed.steps_from).filter((name) => proposed.steps_from[name] === from);
+    print(`From ${from}: `, ["dim", names.join("; ")]);
+  }
+  printOmissions(proposed);
   const commands = Object.entries(proposed.commands);
   if (commands.length === 0) return;
   print(profile === "kept" ? "It would add these commands:" : "A model may now run these commands by name:");

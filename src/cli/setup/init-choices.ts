@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { profileSchema, type Profile } from "../../base/schemas/profile.ts";
 import { sandboxStatus } from "../../sandbox/sandbox.ts";
-import type { Detected } from "../../workspaces/detect/profile.ts";
+import type { Detected } from "../../workspaces/detection.ts";
 import type { WrittenCommands } from "../../workspaces/detect/project.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { ask, note } from "../terminal.ts";
@@ -37,6 +37,7 @@ interface EntryChanges {
 
 /** What was detected, without the commands whose names are taken. Undefined if the workspace has it all. */
 export function missingFrom({ workspace, profile }: Standing, detected: Detected): Detected | undefined {
+  if (!detected.profile) return undefined;
   const missing = Object.entries(detected.commands).filter(([name]) => !workspace.commands?.[name]);
   const hasProfile = isDeepStrictEqual(profileSchema.parse(detected.profile), profile);
   return hasProfile && missing.length === 0
@@ -87,11 +88,11 @@ async function chooseWithoutSandbox({ sandbox, container }: Workspace): Promise<
 }
 
 async function acceptsProfile({ toolchains, profile, commands }: Detected): Promise<boolean> {
-  note(`Found ${toolchains.join(", ")}. This would test each proposal, and give a model commands to run:\n`, [
-    "dim",
-    layOut({ validation: profile, commands }),
-  ]);
-  return agrees("Use it?", true);
+  note(
+    `Found ${toolchains.join(", ") || "checks"}. This tests each proposal, and gives a model commands to run:\n`,
+    ["dim", layOut({ validation: profile, commands })],
+  );
+  return agrees("Pin it in the configuration? Unpinned, it follows HEAD.", true);
 }
 
 export async function agrees(question: string, byDefault: boolean): Promise<boolean> {

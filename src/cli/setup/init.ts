@@ -6,7 +6,7 @@ import { chooseEnvironment } from "../../sandbox/choose.ts";
 import type { Environment, NoEnvironment } from "../../sandbox/environment.ts";
 import { readConfigText } from "../../workspaces/config-text.ts";
 import { parseConfig } from "../../workspaces/config.ts";
-import { detectProfile, type Detected } from "../../workspaces/detect/profile.ts";
+import { detect, type Detected } from "../../workspaces/detection.ts";
 import { configLocation, stateDirectory } from "../../workspaces/locations.ts";
 import { requireStateOutside } from "../../workspaces/private-store.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";
@@ -68,12 +68,13 @@ export async function init(options: InitOptions): Promise<InitResult> {
   };
 
   const start = standing(read());
+  const written = currentProfile(db, start);
   const before = {
     workspace: start,
     isNew: !workspaceAt({ config: parseConfig(file, read()), db }, root),
-    profile: currentProfile(db, start)?.profile,
+    profile: written?.source === "detected" ? undefined : written?.profile,
   };
-  const detected = options.profile ? await detectProfile(repository) : undefined;
+  const detected = options.profile ? await detect(start, repository) : undefined;
   const proposed = detected && missingFrom(before, detected);
 
   const asks = mayAsk(options);

@@ -87,7 +87,7 @@ export const workspaceOperations = {
     effect: "replaces",
     principal: "model",
     input: { workspace_id: id, profile: profileSchema, confirmation: confirmation("CONFIGURE") },
-    output: profileSchema,
+    output: profileSchema.extend({ removed_checks: z.array(z.string()).optional() }),
     run: (context, input) => configureProfile(context, input.workspace_id, input.profile, input.confirmation),
   }),
 };

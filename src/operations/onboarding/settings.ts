@@ -2,6 +2,7 @@ import { PatchgateError } from "../../base/errors.ts";
 import { managedWorkspaces, profiles } from "../../base/db/workspaces.ts";
 import type { Profile } from "../../base/schemas/profile.ts";
 import type { Context } from "../../workspaces/context.ts";
+import { removedChecks } from "../../workspaces/profiles.ts";
 import { enterWorkspace } from "../../changes/proposals/enter.ts";
 import { requireWord, PERMIT_WRITES } from "../../changes/proposals/gates.ts";
 import { passApprovalGate } from "./approval.ts";
@@ -35,7 +36,7 @@ export async function configureProfile(
   workspaceId: string,
   profile: Profile,
   confirmation: string,
-): Promise<Profile> {
+): Promise<Profile & { removed_checks?: string[] }> {
   const workspace = await enterWorkspace(context, workspaceId);
   requireWord("CONFIGURE", confirmation);
   if (workspace.validation) {
@@ -50,5 +51,6 @@ export async function configureProfile(
     spend();
     profiles.put(context.db, { root: workspace.root, profile });
   });
-  return profile;
+  const removed_checks = removedChecks(context.db, workspace.root, profile);
+  return removed_checks.length > 0 ? { ...profile, removed_checks } : profile;
 }

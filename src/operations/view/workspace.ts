@@ -8,7 +8,7 @@ import { GitError } from "../../base/git/run.ts";
 import { redact } from "../../base/secrets/scan.ts";
 import { type Context, roomOf } from "../../workspaces/context.ts";
 import { describeWorkspace, workspaceOverviewSchema } from "../../workspaces/overview.ts";
-import { currentProfile } from "../../workspaces/profiles.ts";
+import { currentProfile, PROFILE_SOURCES } from "../../workspaces/profiles.ts";
 import { readInstructions, readLayout } from "../../reading/layout.ts";
 import { readCommits, summarizeCommit } from "../../reading/log.ts";
 import {
@@ -48,7 +48,7 @@ const statusSchema = z.object({
 });
 
 const profileOverviewSchema = z.object({
-  source: z.enum(["owner", "chat"]),
+  source: z.enum(PROFILE_SOURCES),
   preparation: z.array(z.string()),
   preparation_omitted: omitted,
   validation: z.array(z.string()),

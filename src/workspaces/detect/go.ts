@@ -4,10 +4,11 @@ export function goRecipe(project: Project): Recipe | undefined {
   if (!project.has("go.mod")) return undefined;
   return {
     toolchain: "go",
+    from: "go.mod",
+    programs: /^(?:go|gofmt|gofumpt|goimports|golangci-lint|staticcheck|gotestsum)\b/,
+    isFlat: true,
     preparation: [step(["go", "mod", "download"])],
     validation: [step(["go", "test", "./..."])],
-    // The downloads lie in HOME. In a workspace, go may add their checksums here.
-    cache: { outputs: ["go.work.sum"], key_files: ["go.mod", "go.sum"].filter((file) => project.has(file)) },
     commands: {
       ...testCommand(["go", "test"], "./{folder}/..."),
       format: ["go", "fmt", "./..."],

@@ -1,6 +1,13 @@
-import { lockCommand, step, testCommand, WINDOWS, type Project, type Recipe } from "./project.ts";
+import { posix } from "node:path";
+import { lockCommand, step, testCommand, WINDOWS, type Check, type Project, type Recipe } from "./project.ts";
 
-const COMPILES = "it compiles your sources to find out what the tests need";
+const MAVEN = /^(?:\.\/)?mvnw?(?: |$)/;
+const GRADLE = /^(?:\.\/)?gradlew?(?: |$)/;
+
+/** The arguments of a check that is one call of the program. */
+function argumentsOf({ argv }: Check, program: RegExp): string[] | undefined {
+  return program.test(argv?.[0] ?? "") ? argv?.slice(1) : undefined;
+}
 
 export async function mavenRecipe(project: Project): Promise<Recipe | undefined> {
   if (!project.has("pom.xml")) return undefined;
@@ -13,15 +20,29 @@ export async function mavenRecipe(project: Project): Promise<Recipe | undefined>
     "-DfailIfNoTests=false",
     "-Dsurefire.failIfNoSpecifiedTests=false",
   ];
+  const download = (args: string[]): string[] => [...maven, "--no-transfer-progress", ...args, ...noMethod];
   const pom = await project.text("pom.xml");
   const hasSpotless = pom.includes("spotless-maven-plugin");
   // A class is in one module, and the others must not fail for lacking it.
   const inAnyModule = pom.includes("<modules>") ? ["-Dsurefire.failIfNoSpecifiedTests=false"] : [];
   return {
     toolchain: "maven",
-    preparation: [step([...maven, "--no-transfer-progress", "test", ...noMethod], "download")],
+    from: "pom.xml",
+    programs: MAVEN,
+    preparation: [],
+    fromSource: [step(download(["test"]), "download")],
     validation: [step(test)],
-    cache: COMPILES,
+    adopt(check) {
+      const args = argumentsOf(check, MAVEN);
+      return args && [...maven, "--offline", ...args];
+    },
+    // Maven downloads a plugin only when it runs it.
+    prepareFor(checks) {
+      const calls = checks.map((check) => argumentsOf(check, MAVEN)).filter((args) => args !== undefined);
+      const hasTests = checks.some((check) => check.runsTests && argumentsOf(check, MAVEN));
+      const all = [...calls.map((args) => [...args, "-DskipITs"]), ...(hasTests ? [] : [["test"]])];
+      return { preparation: [], fromSource: all.map((args) => step(download(args), "download")) };
+    },
     commands: {
       ...testCommand([...test, ...inAnyModule], "-Dtest={names}"),
       ...(hasSpotless && { format: { argv: [...maven, "spotless:apply"], network: true, prepare: false } }),
@@ -30,20 +51,41 @@ export async function mavenRecipe(project: Project): Promise<Recipe | undefined>
 }
 
 export async function gradleRecipe(project: Project): Promise<Recipe | undefined> {
-  const isBuildFile = (path: string): boolean => /^(?:build|settings)\.gradle(?:\.kts)?$/.test(path);
-  if (!project.paths.some(isBuildFile)) return undefined;
+  const from = project.paths.find((path) => /^(?:build|settings)\.gradle(?:\.kts)?$/.test(path));
+  if (from === undefined) return undefined;
   const gradle = [wrapper(project, "gradlew", ".bat") ?? "gradle", "--no-daemon"];
-  const test = [...gradle, "--offline", "test"];
+  const tasks = await testTasks(project);
+  const [main = "test"] = tasks;
   const canDryRun = await hasTestDryRun(project);
+  const compile = main === "test" ? "testClasses" : "assembleDebugUnitTest";
+  const download = step(
+    [...gradle, ...(canDryRun ? tasks.flatMap((task) => [task, "--test-dry-run"]) : [compile])],
+    "download",
+  );
+  const withoutTests = [...new Set(["test", main])].flatMap((task) => ["-x", task]);
   return {
     toolchain: "gradle",
-    preparation: [
-      step([...gradle, ...(canDryRun ? ["test", "--test-dry-run"] : ["testClasses"])], "download"),
-    ],
-    validation: [step(test)],
-    cache: COMPILES,
+    from,
+    programs: GRADLE,
+    preparation: [],
+    fromSource: [download],
+    validation: [step([...gradle, "--offline", ...tasks])],
+    adopt(check) {
+      const args = argumentsOf(check, GRADLE);
+      return args && [...gradle, "--offline", ...args.filter((word) => word !== "--scan")];
+    },
+    prepareFor(checks) {
+      const calls = checks.map((check) => argumentsOf(check, GRADLE)).filter((args) => args !== undefined);
+      const others = calls.filter((args) =>
+        args.some((word) => !word.startsWith("-") && !tasks.includes(word)),
+      );
+      const more = others.map((args) =>
+        step([...gradle, ...args.filter((word) => word !== "--scan"), ...withoutTests], "download"),
+      );
+      return { preparation: [], fromSource: [download, ...more] };
+    },
     commands: {
-      ...testCommand(test, "--tests={name}"),
+      ...testCommand([...gradle, "--offline", main], "--tests={name}"),
       ...(project.paths.some((path) => path.endsWith("gradle.lockfile")) &&
         lockCommand(...gradle, "dependencies", "--write-locks")),
     },
@@ -53,6 +95,25 @@ export async function gradleRecipe(project: Project): Promise<Recipe | undefined
           "Gradle before 8.3 downloads runtime-only dependencies when the tests run, so they need `sandbox_allow.network`.",
         ],
   };
+}
+
+/** In an Android module, `test` only stands for other tasks, and takes neither `--tests` nor `--test-dry-run`. */
+async function testTasks(project: Project): Promise<string[]> {
+  const files = project.paths.filter((path) => /^(?:[^/]+\/){0,3}build\.gradle(?:\.kts)?$/.test(path));
+  const modules = await Promise.all(
+    files.map(async (file) => ({
+      folder: posix.dirname(file),
+      isAndroid: /^\s*android\s*\{/m.test(await project.text(file)),
+    })),
+  );
+  if (!modules.some(({ isAndroid }) => isAndroid)) return ["test"];
+  const plain = modules.filter(
+    ({ folder, isAndroid }) =>
+      !isAndroid &&
+      !/^(?:buildSrc|build-logic)\b/.test(folder) &&
+      project.paths.some((path) => path.startsWith(`${folder}/src/test/`)),
+  );
+  return ["testDebugUnitTest", ...plain.map(({ folder }) => `:${folder.replaceAll("/", ":")}:test`)];
 }
 
 /** A dry run downloads all that the tests need. Without a wrapper, Gradle is taken to be recent. */

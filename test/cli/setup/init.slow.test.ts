@@ -39,7 +39,6 @@ test("it registers the repository from a subfolder, touches nothing in it, and c
       id: "app",
       root: repo.root,
       allow_write: false,
-      free_commands: true,
       allow_unrelated_changes: true,
       validation: MAKE,
       commands: { test: ["make", "test"] },

@@ -6,6 +6,7 @@ import { allowedEnvironment } from "../../../sandbox/variables.ts";
 import type { Database } from "../../../base/db/database.ts";
 import type { ProjectRoot } from "../../../workspaces/config-schema.ts";
 import { requireStateOutside } from "../../../workspaces/private-store.ts";
+import { withDetection } from "../../../workspaces/detection.ts";
 import { currentProfile } from "../../../workspaces/profiles.ts";
 import type { Workspace } from "../../../workspaces/workspace.ts";
 import { findOnPath } from "../../../base/process/find-program.ts";
@@ -22,7 +23,9 @@ export async function checkWorkspace(
   try {
     requireStateOutside(stateDir, root);
     const repository = await openRepository(root);
-    const profile = db ? currentProfile(db, workspace)?.profile : workspace.validation;
+    const profile = db
+      ? currentProfile(db, await withDetection(db, workspace, repository))?.profile
+      : workspace.validation;
     const { container } = workspace;
     return [
       checkRepository(workspace, repository),
@@ -79,7 +82,7 @@ function checkProfile(workspace: Workspace, profile: Profile | undefined): Check
       name,
       status: workspace.require_pass ? "fail" : "warn",
       message: `There is none, so no proposal can PASS${workspace.require_pass ? ", which APPLY requires" : ""}.`,
-      fix: `Run \`patchgate init\` in ${workspace.root}. If it finds no tests, write "validation" in the configuration.`,
+      fix: 'No tests were found in HEAD. Commit them, or write "validation" in the configuration.',
     };
   }
   const path = allowedEnvironment(workspace, workspace.root)["PATH"];

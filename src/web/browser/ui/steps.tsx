@@ -31,14 +31,17 @@ export function Steps({
       <span class="name">
         <Text>{name}</Text>
       </span>
-      <span class="muted">{detail}</span>
+      <span class="muted">
+        <Text>{detail}</Text>
+      </span>
     </li>
   );
   return (
     <ol class="steps">
       {ran.map((done) => {
         const exit = "exit_code" in done && done.exit_code ? `exit ${Number(done.exit_code)} · ` : "";
-        return step(done.name, done.status, exit + seconds(done.duration_ms));
+        const from = validation?.ready ? validation.profile?.steps_from[done.name] : undefined;
+        return step(done.name, done.status, (from ? `${from} · ` : "") + exit + seconds(done.duration_ms));
       })}
       {current !== undefined && step(current, "running", "")}
       {later.map(({ name, status }) => step(name, status, "in a further run"))}

@@ -26,7 +26,11 @@ export function declaredDependencies(manifest: PackageManifest): Record<string, 
   return { ...manifest.dependencies, ...manifest.devDependencies, ...manifest.optionalDependencies };
 }
 
-/** The commands that a script runs in turn, with its `pre` script and the scripts that it calls spelt out. */
+/** A command that watches or serves. With `CI` set, vitest and react-scripts end by themselves. */
+export const NEVER_ENDS =
+  /--(?:watch(?:All)?|ui)(?![\w-]|[= ]false)|^(?:\S+ )*?(?:nodemon|vitest (?:watch|dev)|cypress open|(?:tsc|mocha|vitest|ava|rollup)(?: \S+)*? -w|karma start(?!.*--single-?[rR]un)|ng (?:serve|test(?!.*--(?:no-watch|watch[= ]false))))(?: |$)/;
+
+/** The commands that a script runs in turn, with its `pre` and `post` scripts and the scripts that it calls spelt out. */
 export function commandsOf(
   scripts: PackageManifest["scripts"],
   name: string,
@@ -37,9 +41,27 @@ export function commandsOf(
   const own = (scripts[name] ?? "").split("&&").map((command) => command.trim());
   return [
     ...commandsOf(scripts, `pre${name}`, seen),
-    ...own.flatMap((command) => {
-      const called = /^(?:npm|pnpm|yarn|bun) (?:run )?(\S+)$/.exec(command)?.[1];
-      return [command, ...(called === undefined ? [] : commandsOf(scripts, called, seen))];
-    }),
+    ...own.flatMap((command) => [
+      command,
+      ...scriptsCalledBy(command, Object.keys(scripts)).flatMap((called) =>
+        commandsOf(scripts, called, seen),
+      ),
+    ]),
+    ...commandsOf(scripts, `post${name}`, seen),
   ];
+}
+
+function scriptsCalledBy(command: string, names: string[]): string[] {
+  const [program = "", ...args] = command
+    .replace(/["']/g, "")
+    .replace(/^(?:(?:cross-env|nyc|c8|--\S+|\w+=\S*) )*/, "")
+    .split(/\s+/);
+  const words = args.filter((word) => !/^(?:-|run(?:-script)?$)/.test(word));
+  const isList = /^(?:run-[sp]|npm-run-all2?|concurrently)$/.test(program);
+  const patterns = isList ? words : /^(?:npm|pnpm|yarn|bun)$/.test(program) ? words.slice(0, 1) : [];
+  // `test:*` for npm-run-all, `npm:test:*` for concurrently, and `/^test:/` for pnpm.
+  return patterns.flatMap((pattern) => {
+    const start = /^(?:npm:|\/\^)?([\w:-]*)/.exec(pattern)?.[1] ?? "";
+    return names.filter((name) => (/^\/\^|\*/.test(pattern) ? name.startsWith(start) : name === start));
+  });
 }

@@ -1,25 +1,47 @@
 import { parse } from "smol-toml";
 import * as z from "zod";
+import { anyRecord, listOf } from "../ci/job.ts";
 
 const FOR_TESTS = /^(tests?|testing)$/;
 
 const lists = z.record(z.string(), z.array(z.unknown())).catch({});
 
+const poetrySchema = z.object({
+  "package-mode": z.boolean().catch(true),
+  dependencies: anyRecord,
+  "dev-dependencies": anyRecord,
+  group: z
+    .record(z.string(), z.object({ optional: z.boolean().catch(false), dependencies: anyRecord }))
+    .catch({}),
+});
+
 const pyprojectSchema = z.object({
-  project: z.object({ "optional-dependencies": lists }).optional(),
+  project: z
+    .object({
+      name: z.string().catch(""),
+      dependencies: z.array(z.string()).catch([]),
+      "optional-dependencies": lists,
+    })
+    .optional()
+    .catch(undefined),
   "dependency-groups": lists,
-  "build-system": z.object({ requires: z.array(z.string()) }).optional(),
+  "build-system": anyRecord.transform((table) => Object.keys(table).length > 0),
+  tool: z.object({ poetry: poetrySchema.optional() }).catch({}),
 });
 
 export type Pyproject = z.infer<typeof pyprojectSchema>;
 
-export function readPyproject(text: string): Pyproject {
+export function readToml(text: string): Record<string, unknown> {
   try {
-    return pyprojectSchema.parse(parse(text));
+    return parse(text);
   } catch {
     // The installer will say what is wrong with it.
-    return pyprojectSchema.parse({});
+    return {};
   }
+}
+
+export function readPyproject(text: string): Pyproject {
+  return pyprojectSchema.parse(readToml(text));
 }
 
 /** The extras or groups for tests. `dev` holds much else, so it counts only where there are none. */
@@ -28,15 +50,32 @@ export function forTests(named: Record<string, unknown[]> = {}): string[] {
   return names.length === 0 && "dev" in named ? ["dev"] : names;
 }
 
+/** The requirements in these extras or groups, and in the groups that they include. */
 export function listedIn(named: Record<string, unknown[]> = {}, names = forTests(named)): string[] {
-  return names.flatMap((name) => named[name] ?? []).filter((item) => typeof item === "string");
+  const groups = new Set(names);
+  const requirements: string[] = [];
+  // The loop reaches the groups that it adds.
+  for (const group of groups) {
+    for (const item of listOf(named[group])) {
+      if (typeof item === "string") requirements.push(item);
+      else groups.add(String(anyRecord.parse(item)["include-group"]));
+    }
+  }
+  return requirements;
 }
 
-/** What the extras and groups add to an install. uv installs the group `dev` unasked. */
-export function packagesOf({ project, "dependency-groups": groups }: Pyproject, withUv: boolean): string[] {
-  return [
-    ...listedIn(project?.["optional-dependencies"]),
-    ...listedIn(groups),
-    ...(withUv ? listedIn(groups, ["dev"]) : []),
+/** The names of what `poetry install` installs on any system. pip cannot read Poetry's own form of a version. */
+export function poetryPackages({ tool: { poetry } }: Pyproject): string[] {
+  if (!poetry) return [];
+  const groups = Object.values(poetry.group).filter(({ optional }) => !optional);
+  const tables = [
+    poetry.dependencies,
+    poetry["dev-dependencies"],
+    ...groups.map(({ dependencies }) => dependencies),
   ];
+  const isConditional = (wanted: unknown): boolean =>
+    ["optional", "path", "git", "python", "markers"].some((key) => key in anyRecord.parse(wanted));
+  return tables.flatMap((table) =>
+    Object.keys(table).filter((name) => name !== "python" && !isConditional(table[name])),
+  );
 }

@@ -1,77 +1,105 @@
-import type { Step } from "../../../base/schemas/profile.ts";
 import { PATHS_PLACEHOLDER } from "../../config-schema.ts";
-import { lockCommand, step, WINDOWS, type Project, type Recipe, type WrittenCommands } from "../project.ts";
-import { findOnPath } from "../../../base/process/find-program.ts";
-import { forTests, listedIn, packagesOf, readPyproject, type Pyproject } from "./pyproject.ts";
+import { PYTHON_TOOL } from "../ci/kinds.ts";
+import type { Machine } from "../machine.ts";
+import {
+  lockCommand,
+  step,
+  testCommand,
+  type Project,
+  type Recipe,
+  type WrittenCommands,
+} from "../project.ts";
+import { inVenv, VENV_PYTHON, wantedFor } from "./adopt.ts";
+import { installSteps, nameOf } from "./install.ts";
+import { listedIn, poetryPackages, readPyproject } from "./pyproject.ts";
 
-const VENV_PYTHON = WINDOWS ? ".venv/Scripts/python.exe" : ".venv/bin/python";
 const PYTEST = [VENV_PYTHON, "-m", "pytest"];
+const PROGRAMS = new RegExp(
+  String.raw`^(?:python[\d.]*|pip3?|uvx?|poetry|tox|nox|unittest|doctest|compileall|${PYTHON_TOOL.source.slice(1, -1)})(?: |$)`,
+);
 
-const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|conftest)\.py$/;
+const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$/;
 const REQUIREMENTS =
-  /^(requirements([-_/](dev|tests?|base))?|(dev|tests?)[-_]requirements|tests?\/requirements)\.txt$/;
+  /^(requirements([-_/](dev|tests?|testing|base))?|(dev|tests?)[-_]requirements|tests?\/requirements)\.txt$/;
 
-export async function pythonRecipe(project: Project): Promise<Recipe | undefined> {
+export async function pythonRecipe(project: Project, machine: Machine): Promise<Recipe | undefined> {
   const requirements = project.paths.filter((path) => REQUIREMENTS.test(path));
   const manifests = ["pyproject.toml", "setup.py", "setup.cfg"].filter((path) => project.has(path));
   const tests = project.paths.filter((path) => TEST_FILE.test(path));
   // A test file deep in another toolchain's project is not reason enough.
-  const isPython =
-    requirements.length + manifests.length > 0 || tests.some((path) => /^(tests?\/)?[^/]+$/.test(path));
-  if (tests.length === 0 || !isPython) return undefined;
+  const [from = tests.find((path) => /^(tests?\/)?[^/]+$/.test(path))] = [...manifests, ...requirements];
+  if (from === undefined) return undefined;
 
   const pyproject = readPyproject(await project.text("pyproject.toml"));
-  const lock = await project.text("uv.lock");
-  const hasUv = lock !== "" && findOnPath("uv") !== undefined;
-  const withUv = hasUv && /^name = "pytest"\r?$/m.test(lock);
-  const files = await Promise.all(requirements.map((file) => project.text(file)));
-  const installed = [...files.flatMap((text) => text.split("\n")), ...packagesOf(pyproject, withUv)];
+  const locker = ["uv", "poetry"].find((name) => project.has(`${name}.lock`));
+  const installer = locker !== undefined && machine.has(locker) ? locker : "pip";
+  const lock = locker === undefined ? "" : await project.text(`${locker}.lock`);
+  const groups = pyproject["dependency-groups"];
+  const declared = [
+    ...(await Promise.all(requirements.map((file) => project.text(file)))).flatMap((text) =>
+      text.split("\n"),
+    ),
+    ...listedIn(pyproject.project?.["optional-dependencies"]),
+    ...listedIn(groups),
+    ...poetryPackages(pyproject),
+    // uv installs the group `dev` unasked.
+    ...(installer === "uv" ? listedIn(groups, ["dev"]) : []),
+  ];
+  const has = (name: string): boolean => declared.some((line) => nameOf(line) === name);
+
+  // Bare pytest does not load Django's settings.
+  const script = has("pytest-django")
+    ? undefined
+    : project.has("manage.py")
+      ? ["manage.py", "test"]
+      : project.has("runtests.py")
+        ? ["runtests.py"]
+        : undefined;
+  const runner = script || tests.length === 0 ? [] : ["pytest"];
+  const installation = { project, pyproject, installer, lock };
+  const files = installer === "pip" ? requirements : [];
   return {
     toolchain: "pytest",
-    preparation: withUv ? uvSteps(pyproject) : pipSteps(project, pyproject, requirements),
-    validation: [step(PYTEST, "pytest")],
-    cache: {
-      outputs: [".venv", "*.egg-info"],
-      key_files: ["pyproject.toml", ...(withUv ? ["uv.lock"] : requirements)],
+    from,
+    programs: PROGRAMS,
+    ...installSteps(installation, { packages: runner, files, extras: [] }),
+    validation:
+      tests.length === 0
+        ? []
+        : [script ? step([VENV_PYTHON, ...script], script.join(" ")) : step(PYTEST, "pytest")],
+    adopt: inVenv,
+    prepareFor(checks) {
+      const wanted = wantedFor(checks, project, pyproject);
+      return installSteps(installation, {
+        ...wanted,
+        packages: [...runner, ...wanted.packages],
+        files: [...files, ...wanted.files],
+      });
     },
-    commands: { ...pythonCommands(installed), ...(hasUv && lockCommand("uv", "lock")) },
+    cache: {
+      outputs: [".venv"],
+      key_files: [
+        "pyproject.toml",
+        ...(installer === "pip"
+          ? project.paths.filter((path) => /^(?:[^/]+\/)?[^/]*requirements[^/]*(?:\/[^/]+)?\.txt$/.test(path))
+          : [`${installer}.lock`]),
+      ],
+    },
+    commands: { ...pythonCommands(has, script), ...(installer !== "pip" && lockCommand(installer, "lock")) },
     notes:
-      lock !== "" && !hasUv
-        ? ["uv is not installed, so pip chooses the versions and uv.lock is not used."]
+      locker !== undefined && locker !== installer
+        ? [`${locker} is not installed, so pip installs, and versions may differ from ${locker}.lock.`]
         : [],
   };
 }
 
-/** `installed` holds the requirements that preparation installs, each with its version. */
-function pythonCommands(installed: readonly string[]): WrittenCommands {
-  const has = (name: string): boolean => installed.some((line) => /^[\w-]+/.exec(line)?.[0] === name);
+function pythonCommands(has: (name: string) => boolean, script: string[] | undefined): WrittenCommands {
   const test = [...PYTEST, PATHS_PLACEHOLDER];
   const formatter = has("ruff") ? ["ruff", "format"] : has("black") ? ["black"] : undefined;
   return {
-    test,
+    test: script ? [VENV_PYTHON, ...script] : test,
+    ...(script?.[0] === "manage.py" && testCommand([VENV_PYTHON, ...script], "./{folder}")),
     ...(has("syrupy") && { "update-snapshots": [...test, "--snapshot-update"] }),
     ...(formatter && { format: [VENV_PYTHON, "-m", ...formatter, "."] }),
   };
-}
-
-function uvSteps(pyproject: Pyproject): Step[] {
-  const extras = forTests(pyproject.project?.["optional-dependencies"]).flatMap((name) => ["--extra", name]);
-  const groups = forTests(pyproject["dependency-groups"]).flatMap((name) => ["--group", name]);
-  return [step(["uv", "sync", "--locked", ...extras, ...groups], "uv sync")];
-}
-
-function pipSteps(project: Project, pyproject: Pyproject, requirements: string[]): Step[] {
-  const extras = forTests(pyproject.project?.["optional-dependencies"]);
-  // Spelt out, because pip has understood `--group` only since 25.1.
-  const grouped = listedIn(pyproject["dependency-groups"]);
-  const installable = pyproject.project ?? pyproject["build-system"] ?? project.has("setup.py");
-  const wanted = [
-    ...new Set(["pytest", ...grouped]),
-    ...requirements.flatMap((file) => ["-r", file]),
-    ...(installable ? ["-e", extras.length > 0 ? `.[${extras.join()}]` : "."] : []),
-  ];
-  return [
-    step([WINDOWS ? "python" : "python3", "-m", "venv", ".venv"], "venv"),
-    step([VENV_PYTHON, "-m", "pip", "install", ...wanted], "pip install"),
-  ];
 }

@@ -1,0 +1,258 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { detect } from "./detect-support.ts";
+
+const FILE = ".github/workflows/ci.yml";
+const scripts = {
+  test: "jest",
+  check: "tsc",
+  validate: "publint",
+  ship: "npm publish",
+  format: "prettier --write .",
+  dev: "tsc --watch",
+};
+const NPM = { "package.json": JSON.stringify({ scripts }), "package-lock.json": "{}" };
+const job = (steps, rest = {}) => ({
+  "runs-on": "ubuntu-latest",
+  steps: steps.map((run) => (typeof run === "string" ? { run } : run)),
+  ...rest,
+});
+const workflow = (jobs, on: any = ["push", "pull_request"]) => ({ [FILE]: stringify({ on, jobs }) });
+const ci = (steps, rest?) => workflow({ main: job(steps, rest) });
+const node = (version) => ({ uses: "actions/setup-node@v4", with: { "node-version": version } });
+
+test.each([
+  [
+    { ...NPM, ...ci(["npm ci", "npm run check && npm run validate", "npm test"]) },
+    ["npm run check", "npm run validate", "npm test"],
+  ],
+  [{ ...NPM, ...ci(["npm run validate"]) }, ["npm run validate", "npm run check", "npm run test"]],
+  [
+    {
+      ...NPM,
+      [FILE]:
+        "\uFEFFon: pull_request\r\njobs:\r\n  a:\r\n    steps:\r\n      - run: |\r\n          # A comment\r\n          npm test \\\r\n            -- --ci\r\n",
+    },
+    ["npm test -- --ci"],
+  ],
+  [{ ...NPM, ...ci(["export TZ=UTC", "export A=1\nB=2 npm test"]) }, ["env A=1 B=2 npm test"]],
+  [
+    { ...NPM, ...ci(["npm run format", "git diff --exit-code", "npm test"]) },
+    ["bash -eo pipefail -c npm run format && git diff --exit-code", "npm test"],
+  ],
+  [
+    { ...NPM, ...ci(["npm run ${{ matrix.task }}"], { strategy: { matrix: { task: ["check", "test"] } } }) },
+    ["npm run check", "npm run test"],
+  ],
+  [
+    {
+      ...NPM,
+      ...ci([
+        { run: "npm run check", if: "github.event_name == 'push'" },
+        { run: "npm test", if: "${{ !cancelled() }}" },
+      ]),
+    },
+    ["npm test"],
+  ],
+  [
+    { ...NPM, ...workflow({ main: job(["npm run validate", "npm test"]) }, { push: { tags: ["v*"] } }) },
+    ["npm run check", "npm run test"],
+  ],
+  [
+    {
+      ...NPM,
+      ...workflow({ main: { uses: "./.github/workflows/shared.yml", with: { script: "validate" } } }),
+      ".github/workflows/shared.yml": stringify({
+        on: { workflow_call: {} },
+        jobs: { a: job(["npm run ${{ inputs.script }}", { uses: "./.github/test" }]) },
+      }),
+      ".github/test/action.yml": stringify({ runs: { steps: [{ run: "npm test" }] } }),
+    },
+    ["npm run validate", "npm test"],
+  ],
+  [
+    {
+      "web/package.json": NPM["package.json"],
+      ...ci(["npm test"], { defaults: { run: { "working-directory": "./web" } } }),
+    },
+    ["sh -c cd web && npm test"],
+  ],
+  [
+    { "go.mod": "", ...ci(['test -z "$(gofmt -l .)"', "go test -race ./..."]) },
+    ['bash -eo pipefail -c test -z "$(gofmt -l .)"', "go test -race ./..."],
+  ],
+  [
+    { "Cargo.toml": "", ...ci(["rustup update", "cargo fmt --check", "cargo test --release"]) },
+    ["cargo fmt --check", "cargo test --release"],
+  ],
+  [{ "pom.xml": "", "build.gradle": "", ...ci(["mvn verify"]) }, ["mvn --batch-mode --offline verify"]],
+  [
+    { "pom.xml": "", "build.gradle": "", gradlew: "", ...ci(["./gradlew check"]) },
+    ["./gradlew --no-daemon --offline check"],
+  ],
+  [
+    { "setup.py": "", ...ci(["uv run --with mypy mypy .", "poetry run pytest -q"]) },
+    [".venv/bin/python -m mypy .", ".venv/bin/python -m pytest -q"],
+  ],
+  [
+    {
+      ...NPM,
+      ".gitlab-ci.yml": `
+include: [{ local: /ci/base.yml }]
+.setup: { script: [npm ci] }
+unit: { extends: .base, script: [!reference [.setup, script], npm test] }
+types: { script: npm run check, rules: [{ if: $CI_PIPELINE_SOURCE == "merge_request_event" }] }
+tagged: { script: npm run validate, only: [tags] }
+manual: { script: npm run validate, when: manual }
+live: { script: npm run validate, environment: production }`,
+      "ci/base.yml": ".base: { variables: { TZ: UTC } }",
+    },
+    ["env TZ=UTC npm test", "npm run check"],
+  ],
+])("CI %# gives its checks", async (files, checks) => {
+  expect((await detect(files)).checks).toEqual(checks);
+});
+
+test.each([
+  ["npm publish", "deploys"],
+  ["npm run ship", "deploys"],
+  ["make check", "deploys"],
+  ["./check.sh", "deploys"],
+  ["npm run check && git push", "deploys"],
+  [{ run: "npm run validate", env: { KEY: "${{ secrets.KEY }}" } }, "secret"],
+  ["npm run validate -- ${{ secrets.KEY }}", "secret"],
+  ["npm run validate -- $KEY", "$KEY, which only CI sets"],
+  [{ run: "npm run validate", "continue-on-error": true }, "lets it fail"],
+  ["npm audit", "network"],
+  ["docker build .", "containers"],
+  ["npm run format", "rewrites"],
+  ["npm run dev", "does not end"],
+  ["npx some-linter", "some-linter is not installed"],
+  ["shellcheck a.sh", "shellcheck is not installed"],
+  ["frobnicate", "not known as a check"],
+  [{ uses: "someone/linter@v1" }, "is an action"],
+])("%j is left out, with the reason", async (step, why) => {
+  const files = {
+    ...NPM,
+    Makefile: "check: up\n\ttrue\nup:\n\t@twine upload x\n",
+    "check.sh": "#!/bin/sh\naws s3 sync . s3://x",
+    ...ci(["npm test", step]),
+  };
+  const { checks, left_out } = await detect(files, { lacks: ["shellcheck"] });
+  expect(checks.filter((check) => check !== "npm run check")).toEqual(["npm test"]);
+  expect(left_out).toEqual([expect.stringContaining(`(${FILE}, job main): `)]);
+  expect(left_out[0]).toContain(why);
+});
+
+test("tests that need a secret do not come back as the toolchain's default", async () => {
+  const { checks } = await detect({
+    ...NPM,
+    ...ci([{ run: "npm test", env: { KEY: "${{ secrets.KEY }}" } }]),
+  });
+  expect(checks).toEqual(["npm run check"]);
+});
+
+test("a matrix is run once, nearest to what is installed, and a version that differs is named", async () => {
+  const steps = [
+    node("${{ matrix.node }}"),
+    "npm test -- --v=${{ matrix.node }}",
+    { run: "npm run check", if: "matrix.node == 18" },
+  ];
+  const files = { ...NPM, ...ci(steps, { strategy: { matrix: { node: [18, 20, 24] } } }) };
+  expect(await detect(files, { versions: { node: "20.1.0" } })).toMatchObject({
+    checks: ["npm test -- --v=20", "npm run check"],
+    steps_from: { "npm run check": `${FILE}, job main`, "npm ci": "package.json" },
+    notes: [],
+  });
+  const notes = async (more) => (await detect({ ...files, ...more }, { versions: { node: "21.1.0" } })).notes;
+  expect(await notes({})).toEqual(["CI asks for node 18 or 20 or 24, and 21.1.0 is installed."]);
+  expect(await notes({ ".nvmrc": "v22\n" })).toEqual([".nvmrc asks for node v22, and 21.1.0 is installed."]);
+});
+
+test("tox's installs go to preparation, and its commands are the checks", async () => {
+  const tox =
+    "[tox]\nenvlist = py{39,311}-new\n[testenv]\ndeps =\n  new: six>1\n  old: six<1\ncommands = pytest {posargs:-x}\n";
+  const { steps } = await detect(
+    { "tox.ini": tox, "requirements.txt": "", ...ci(["pip install tox", "tox"]) },
+    { versions: { python: "3.11.2" } },
+  );
+  expect(steps.slice(1)).toEqual([
+    ".venv/bin/python -m pip install six>1 pytest -r requirements.txt",
+    ".venv/bin/python -m pytest -x",
+  ]);
+});
+
+test("CI's services are started where their programs are installed, and otherwise the tests are left out", async () => {
+  const services = { db: { image: "postgres:16", ports: ["5433:5432"] }, cache: { image: "redis" } };
+  const env = { DB: "postgres://u:p@db:${{ job.services.db.ports[5432] }}/x", REDIS_HOST: "cache" };
+  const files = { ...NPM, ...ci(["npm run check", { run: "npm test", env }], { services }) };
+  expect(await detect(files)).toMatchObject({
+    profile: {
+      services: [
+        { name: "postgres", port: 5433 },
+        { name: "redis", port: 6379 },
+      ],
+    },
+    checks: ["npm run check", "env DB=postgres://u:p@127.0.0.1:5433/x REDIS_HOST=127.0.0.1 npm test"],
+  });
+  expect(await detect(files, { lacks: ["postgres"] })).toMatchObject({
+    checks: ["npm run check"],
+    left_out: [expect.stringContaining("service postgres, which is not installed")],
+    notes: [expect.stringContaining("No step runs tests")],
+  });
+});
+
+test("a CI file of any shape gives a profile that loads", async () => {
+  const keys = fc.constantFrom(
+    "steps",
+    "run",
+    "uses",
+    "if",
+    "with",
+    "env",
+    "strategy",
+    "matrix",
+    "include",
+    "services",
+    "script",
+    "extends",
+    "rules",
+    "a",
+  );
+  const words = fc.constantFrom(
+    "npm test",
+    "${{",
+    "}}",
+    "'",
+    '"',
+    "&&",
+    "if",
+    "cd ..",
+    "\n",
+    "$(",
+    "\0",
+    "a",
+    "|",
+    "tox",
+    "make",
+  );
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.array(words).map((all) => all.join(" ")),
+      fc.constant(null),
+      fc.array(tie("value"), { maxLength: 3 }),
+      fc.dictionary(keys, tie("value"), { maxKeys: 4 }),
+    ),
+  }));
+  const property = fc.asyncProperty(value, value, async (a, b) => {
+    const files = {
+      ...NPM,
+      ...workflow({ a, b: job([b]) }),
+      ".gitlab-ci.yml": stringify({ a, b: { script: b } }),
+    };
+    expect((await detect(files)).checks.length).toBeGreaterThan(0);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 150 });
+});
