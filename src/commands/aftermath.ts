@@ -32,6 +32,12 @@ const MAX_LEFT_OUT = 50;
 const CACHE =
   /^(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__|\.package-lock\.json|\.yarn-integrity|\.modules\.yaml)$/;
 
+const DISTURBANCES = {
+  revision: "Another revision's files arrived while it ran.",
+  reset:
+    "Edits to tracked files were undone while it ran, because another command started. With propose they stay.",
+};
+
 export async function lookAtAftermath(ended: Ended, isLast: boolean): Promise<Aftermath> {
   const { store, spec, guest, worktree, instance } = ended;
   const since = guest.startedAt ?? 0;
@@ -44,8 +50,8 @@ export async function lookAtAftermath(ended: Ended, isLast: boolean): Promise<Af
   const notes = remark === undefined ? [] : [remark];
   const images = keepImages(ended, [...paths, ...outputs], since);
   const left_out = spec.propose ? editsToPrepared(ended, since) : [];
-  if (guest.sawMove) notes.push("Another revision's files arrived while it ran.");
-  if (paths.length === 0 || guest.sawMove) return { images, left_out, notes };
+  if (guest.disturbedBy) notes.push(DISTURBANCES[guest.disturbedBy]);
+  if (paths.length === 0 || guest.disturbedBy) return { images, left_out, notes };
 
   const bytes = paths.reduce((sum, path) => sum + (inspect(join(root, path))?.size ?? 0), 0);
   if (!spec.propose && (bytes > MAX_UNPROPOSED_BYTES || paths.length > MAX_PATCH_FILES)) {

@@ -1,9 +1,12 @@
 import { debug } from "../base/debug.ts";
 import type { CommandSpec } from "../base/db/command-spec.ts";
-import { findProposal } from "../base/db/proposals.ts";
+import type { Database } from "../base/db/database.ts";
+import { footprints } from "../base/db/footprints.ts";
+import { appliedRevision, findProposal } from "../base/db/proposals.ts";
 import { findTask } from "../base/db/tasks.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import type { Report } from "../base/schemas/report.ts";
+import { matches, readTargets } from "../changes/writes/disk.ts";
 import type { HostedRun } from "../runs/host.ts";
 import { rulesOf } from "../workspaces/workspace.ts";
 import type { CheckoutRules } from "../worktree/checkout/source.ts";
@@ -39,13 +42,24 @@ export async function notesOnCheckout(
 ): Promise<string[]> {
   try {
     const parent = findProposal(db, findTask(db, taskId)?.parent_id ?? "");
-    const applied = new Set(parent?.state === "applied" ? parent.files.map(({ path }) => path) : []);
+    const applied = parent && appliedRevision(db, parent);
+    const own = applied ? stillAsApplied(db, repository.root, applied.task_id) : [];
     const paths = rulesOf(workspace);
     const counts = (path: string): boolean =>
-      !is_placed && !origin?.snapshot && !applied.has(path) && !paths.isProtected(path);
+      !is_placed && !origin?.snapshot && !own.includes(path) && !paths.isProtected(path);
     return await uncommittedNotes(repository, rules, counts);
   } catch (error) {
     debug("The checkout was not looked at", error);
     return [];
   }
+}
+
+/** The files that hold just what an APPLY wrote, and so no edit of the owner's. */
+function stillAsApplied(db: Database, root: string, task_id: string): string[] {
+  const files = footprints.first(db, { task_id })?.files ?? [];
+  const disk = readTargets(
+    root,
+    files.map(({ path }) => path),
+  );
+  return files.flatMap(({ path, written }) => (matches(disk.get(path) ?? null, written) ? path : []));
 }

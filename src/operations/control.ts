@@ -62,16 +62,12 @@ export async function controlTask(
   }
 
   if (action === "propose") {
-    await proposeLater(context, entered);
+    const made = await proposeLater(context, entered);
     const { proposal, left_out } = commandResult(context, { ...entered, task: current() });
-    const made = proposal && {
-      ...revisionFields(requireProposal(context, entered.task)),
-      proposal_state: "proposed" as const,
-    };
     return {
       task_id: taskId,
       state: entered.task.state,
-      ...made,
+      ...(made && { ...revisionFields(made), proposal_state: made.state }),
       command: { task_id: taskId, ready: true, proposal, left_out, output: "" },
     };
   }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -53,6 +53,7 @@ export async function reside(db: Database, root: string, { host, keepHouse, idle
       .catch((error: unknown) => debug("A command was not taken", error));
   });
   await once(server.listen(socket.path), "listening");
+  if (process.platform !== "win32") chmodSync(socket.path, 0o600);
 
   /** Whether no run is on its way here. Once that is so, it stays so if the resident is `leaving`. */
   const isFree = (leaving: boolean): boolean =>

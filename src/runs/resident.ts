@@ -1,6 +1,5 @@
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, statSync } from "node:fs";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { digester } from "../base/digest.ts";
@@ -67,12 +66,13 @@ function deliver(stateDir: string, id: ProcessId, message: string): Promise<bool
   return pollUntil(() => !existsSync(stateDir) || attempt(), DELIVERY_MS);
 }
 
-/** Where a resident listens. Only the owner can reach the folder or, on Windows, work out the name. */
+/** Where a resident listens. A message counts only if it names a run that waits there, whose id only the owner can read. */
 export function socketOf(stateDir: string, id: ProcessId): { path: string } & Disposable {
   const name = `patchgate-${digester(stateDir)(["resident", id])}`;
   const kept = { [Symbol.dispose]: () => undefined };
   if (process.platform === "win32") return { path: `\\\\.\\pipe\\${name}`, ...kept };
-  if (process.platform !== "linux") return { path: join(tmpdir(), name), ...kept };
+  // TMPDIR would not do: an MCP host often starts its server without the one that a terminal has.
+  if (process.platform !== "linux") return { path: join("/tmp", name), ...kept };
   // A socket's path may have 107 bytes, and the state directory's may be longer.
   const folder = openSync(stateDir, "r");
   return { path: `/proc/self/fd/${folder}/${name}`, [Symbol.dispose]: () => closeSync(folder) };

@@ -36,14 +36,6 @@ const exitSchema = z.discriminatedUnion("kind", [
 /** A sandbox that takes longer than this to start is left to the step's own time limit. */
 const START_WAIT_MS = 5000;
 
-/** A sandbox that has been started, in which nothing runs yet but the launcher. Call `launch` or `dismiss`. */
-interface Launcher {
-  /** Whether the sandbox ended before the launcher ran. */
-  hasFailed(): Promise<boolean>;
-  launch(argv: readonly string[]): Program;
-  dismiss(): Promise<void>;
-}
-
 /** `scratch` is a private folder. Only a sandbox in which nothing has run is tried again, so no program runs twice. */
 export async function startProgram(
   command: Command,
@@ -52,40 +44,28 @@ export async function startProgram(
   scratch: string,
 ): Promise<Program> {
   if (process.platform === "win32") return startOnWindows(command);
-  for (let attempt = 1; ; attempt++) {
-    const launcher = await startLauncher(launcherCommand(command, sandbox, confinement), scratch);
-    if (attempt === START_ATTEMPTS || !(await launcher.hasFailed())) return launcher.launch(command.argv);
-    await launcher.dismiss();
-  }
-}
-
-/** The command that starts the sandbox round the launcher. Its `env` is what the program will get. */
-function launcherCommand(command: Command, sandbox: Sandbox, confinement: Confinement): Command {
   const argv = [process.execPath, "--input-type=commonjs", "--eval", LAUNCHER];
-  return sandbox.confine({ ...command, argv }, confinement);
-}
-
-async function startLauncher(command: Command, scratch: string): Promise<Launcher> {
-  const pipe = await pipeMaker(scratch, 1)();
-  // The program's variables, LD_PRELOAD or NODE_OPTIONS among them, reach neither the sandbox nor the launcher.
-  const child = startChild({ ...command, env: {}, errorOutput: pipe?.writeEnd });
-  pipe?.closeWriteEnd();
-  const output = pipe?.readEnd ?? child.stderr;
-  const failed = once(child.stdout, "readable").then(() => child.stdout.readableLength === 0);
-  const report = failed.then(() => json(child.stdout)).catch(() => undefined);
-  const exit = child.exit.then(
-    async (wrapper) => exitSchema.safeParse(await report).data ?? { kind: "unreported" as const, wrapper },
-  );
-  return {
-    hasFailed: () => Promise.race([failed, sleep(START_WAIT_MS, false, { ref: false })]),
-    launch(argv) {
-      child.stdin.end(JSON.stringify({ argv, env: command.env }));
+  for (let attempt = 1; ; attempt++) {
+    const confined = sandbox.confine({ ...command, argv }, confinement);
+    const pipe = await pipeMaker(scratch, 1)();
+    // The program's variables, LD_PRELOAD or NODE_OPTIONS among them, reach neither the sandbox nor the launcher.
+    const child = startChild({ ...confined, env: {}, errorOutput: pipe?.writeEnd });
+    pipe?.closeWriteEnd();
+    const output = pipe?.readEnd ?? child.stderr;
+    const failed = once(child.stdout, "readable").then(() => child.stdout.readableLength === 0);
+    const report = failed.then(() => json(child.stdout)).catch(() => undefined);
+    const exit = child.exit.then(
+      async (wrapper) => exitSchema.safeParse(await report).data ?? { kind: "unreported" as const, wrapper },
+    );
+    if (
+      attempt === START_ATTEMPTS ||
+      !(await Promise.race([failed, sleep(START_WAIT_MS, false, { ref: false })]))
+    ) {
+      child.stdin.end(JSON.stringify({ argv: command.argv, env: confined.env }));
       return { ...child, outputs: [output], exit };
-    },
-    async dismiss() {
-      output.destroy();
-      child.stdin.end();
-      await child.stop();
-    },
-  };
+    }
+    output.destroy();
+    child.stdin.end();
+    await child.stop();
+  }
 }

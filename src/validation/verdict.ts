@@ -85,15 +85,6 @@ export function verdictOf(run: JudgedRun): Verdict {
   return run.outdated ? "outdated" : reportOf(run).status;
 }
 
-export function currentVerdict(
-  db: Database,
-  workspace: Workspace,
-  proposal: Pick<Proposal, "tree">,
-): Verdict | undefined {
-  const validations = validationsOf(db, workspace, proposal);
-  return validations && verdictOf(validations.current);
-}
-
 export function requirePass({ db }: Context, workspace: Workspace, proposal: Proposal): void {
   if (!workspace.require_pass) return;
   const run = validationsOf(db, workspace, proposal)?.current;

@@ -46,6 +46,22 @@ export const LIVE_SCENES = {
     expect((await gate.result(watcher, { view: "log" })).output).toMatch(/watching\nsaw one\nsaw two\n$/);
   },
 
+  async "a command's edits are not reset under it by the next, or else its result says so"(policy) {
+    const gate = openCommands(policy, createRepo(FILES));
+    const edit = (then) => sh(`echo mine > f.txt; echo edited; ${then}; cat f.txt`);
+    const next = async () => (await gate.run({ argv: ["cat", "f.txt"] })).output;
+    const brief = await gate.start({ argv: edit("sleep 2") }, "edited");
+    expect(await next()).toBe("a\n");
+    expect(await gate.result(brief)).toMatchObject({
+      output: expect.stringMatching(/mine\n$/),
+      changed: ["f.txt"],
+    });
+
+    const long = await gate.start({ argv: edit("until grep -qsx a f.txt; do sleep 0.1; done") }, "edited");
+    expect(await next()).toBe("a\n");
+    expect((await gate.result(long)).notes).toEqual([expect.stringContaining("were undone")]);
+  },
+
   async "stopping a command ends all that it started, and nothing else"(policy) {
     const gate = openCommands(policy, createRepo(FILES));
     const ticking = (name) =>

@@ -73,6 +73,22 @@ test("the owner's edits that a command does not see are named, in a submodule to
   expect(repo.fingerprint()).toEqual(before);
 });
 
+test("an applied revision is not taken for the owner's edits, until they touch it up", async () => {
+  const gate = openCommands(OFF);
+  const made = await gate.run({ argv: sh("echo d >> f.txt") });
+  await gate.follow(made, "control_task");
+  await gate.call("apply_controlled_patch", { patch_task_id: made.task_id, confirmation: "APPLY" });
+  expect((await gate.follow(made, "control_task")).proposal_state).toBe("applied");
+
+  const patch_task_id = await gate.propose({ "new.txt": "n\n" }, { parent_task_id: made.task_id });
+  expect((await gate.run({ argv: ["true"], patch_task_id })).notes).toBeUndefined();
+  gate.repo.write({ "f.txt": "mine\n" });
+  for (const id of [made.task_id, patch_task_id])
+    expect((await gate.run({ argv: ["true"], patch_task_id: id })).notes).toEqual([
+      expect.stringContaining("edits to f.txt"),
+    ]);
+});
+
 test("the project's own tools come first, in a login shell too, and an edit to them is not proposed in silence", async () => {
   const gate = openCommands(
     prepared("mkdir -p .venv/bin; echo 'echo own' > .venv/bin/python3; chmod +x .venv/bin/*"),

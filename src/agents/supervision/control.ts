@@ -22,7 +22,10 @@ export function steerTask(context: Context, task: Task, instruction: string | un
     throw new PatchgateError(
       "UNSUPPORTED_ACTION",
       `${name === undefined ? "A command" : `The executor ${name}`} cannot be steered.`,
-      "Wait for its result and go on from there, or interrupt it and start again.",
+      [
+        "Wait for its result and go on from there, or interrupt it and start again.",
+        ...(name === undefined ? ['One that was started with stdin "open" takes the action "input".'] : []),
+      ],
     );
   }
   const run = required(drivingRun(context.db, task.id), "The task's run");
@@ -55,7 +58,7 @@ export function acceptTask({ db }: Context, task: Task, summary: string | undefi
 export function notNow(task: Task, action: string): PatchgateError {
   return new PatchgateError(
     "INVALID_STATE_TRANSITION",
-    `The ${task.kind} task ${task.id} is ${task.state}, so "${action}" does not apply.`,
+    `Task ${task.id} is ${task.state}, so "${action}" does not apply.`,
     nextStep(task),
     { state: task.state },
   );
@@ -68,6 +71,7 @@ function nextStep(task: Task): Hint {
       operationStep("control_task", { task_id: task.id, action: "interrupt" }, "stop it"),
     ];
   if (task.state === "failed") return "Start a new task.";
+  if (task.kind === "job") return operationStep("task_result", { task_id: task.id }, "see how it ended");
   if (task.kind !== "run_task") return "A proposal can be refined, validated, applied or discarded.";
   return task.state === "completed" ? "It can be continued." : "Continue it, or accept it.";
 }

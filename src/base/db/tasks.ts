@@ -85,6 +85,12 @@ export function childrenOf(db: Database, id: string, limit: number): Task[] {
   return tasks.all(db, "WHERE parent_id = ? ORDER BY seq DESC LIMIT ?", id, limit);
 }
 
+/** The newest task that was begun on a proposal in order to change it. A command counts once it has proposed. */
+export function newestWorkOn(db: Database, id: string): Task | undefined {
+  const changesIt = "(kind != 'job' OR id IN (SELECT task_id FROM proposals))";
+  return tasks.first(db, `WHERE parent_id = ? AND ${changesIt} ORDER BY seq DESC`, id);
+}
+
 export function rootsWithTasks(db: Database): string[] {
   return column(db, "SELECT DISTINCT root FROM tasks ORDER BY root");
 }

@@ -6,7 +6,7 @@ import { shortId } from "../../base/text.ts";
 import { approvals, type Approval } from "../../base/db/approvals.ts";
 import type { Database } from "../../base/db/database.ts";
 import { findProposal } from "../../base/db/proposals.ts";
-import { childrenOf } from "../../base/db/tasks.ts";
+import { newestWorkOn } from "../../base/db/tasks.ts";
 import type { Context } from "../../workspaces/context.ts";
 
 // What a caller is told whose request is not approved.
@@ -44,8 +44,8 @@ export function deliverSuccessor(
       { request_id: id, status: "expired", branch, commit_sha },
     );
   }
-  const [successor] = task_id === null ? [] : childrenOf(db, task_id, 1);
-  if (!successor || successor.kind === "job" || successor.created_at < created_at) return undefined;
+  const successor = task_id === null ? undefined : newestWorkOn(db, task_id);
+  if (!successor || successor.created_at < created_at) return undefined;
   approvals.update(db, { state: "successor_delivered" }, { id });
   return new PatchgateError(
     "APPROVAL_REQUIRED",

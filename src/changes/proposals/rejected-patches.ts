@@ -1,17 +1,9 @@
 import { hash } from "node:crypto";
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { PatchgateError } from "../../base/errors.ts";
+import { replaceFile } from "../../base/whole-files.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
 import { ownerStepSchema, type OwnerStep } from "../../base/schemas/owner-step.ts";
 import { operationStep, type OperationStep } from "../../base/next-step.ts";
@@ -50,10 +42,8 @@ function keepRejectedPatch({ home }: PrivateStore, { source, steps }: RejectedPa
   const text = JSON.stringify({ diff: source.diff.toString("base64"), folder: source.folder, steps });
   const id = hash("sha256", text).slice(0, 16);
   const folder = join(home, "rejected");
-  const partial = join(folder, `${id}.${process.pid}`);
   mkdirSync(folder, { recursive: true });
-  writeFileSync(partial, text);
-  renameSync(partial, join(folder, id));
+  replaceFile(join(folder, id), text);
 
   const files = readdirSync(folder).map((name) => join(folder, name));
   const timeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;

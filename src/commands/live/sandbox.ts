@@ -14,9 +14,10 @@ export interface Guest {
   proposes: boolean;
   /** When its program started. */
   startedAt?: number;
-  /** Whether another command ran at the same time, and whether other files arrived meanwhile. */
+  /** Whether another command ran at the same time. */
   hadCompany?: boolean;
-  sawMove?: boolean;
+  /** Why tracked files were replaced while it ran: another revision arrived, or edits were reset for another command. */
+  disturbedBy?: "revision" | "reset";
 }
 
 export interface Place {
@@ -35,6 +36,10 @@ interface Entry extends WarmRequest {
  * watcher, which expects files to change.
  */
 const PATIENCE_MS = 5000;
+
+function isYoung({ startedAt = Date.now() }: Guest): boolean {
+  return Date.now() - startedAt < PATIENCE_MS;
+}
 
 /** The worktree and the sandbox that the commands of one change share, for as long as any of them runs. */
 export class LiveSandbox {
@@ -67,27 +72,40 @@ export class LiveSandbox {
     this.#waiting += 1;
     const entering = (async () => {
       await Promise.race([before, aborted(signal)]);
-      await pollUntil(() => !this.#wouldDisturb(guest, entry.commit), PATIENCE_MS, signal);
+      await this.#giveWay(guest, entry);
       signal.throwIfAborted();
       return this.#inTurn(async () => {
         const others = [...this.guests];
         const place = this.#place ? await this.#join(this.#place, entry) : await this.#open(entry);
         for (const each of others.length > 0 ? [guest, ...others] : []) each.hadCompany = true;
         this.guests.add(guest);
-        const result = await prepare(place);
-        return result;
+        return prepare(place);
       });
     })().finally(() => (this.#waiting -= 1));
     this.#queue = Promise.allSettled([before, entering]);
     return entering;
   }
 
-  #wouldDisturb(guest: Guest, commit: string): boolean {
-    const moves = this.#place?.worktree.commit !== commit;
-    return [...this.guests].some(
-      ({ proposes, startedAt = Date.now() }) =>
-        (moves || proposes || guest.proposes) && Date.now() - startedAt < PATIENCE_MS,
-    );
+  /** Waits for the young commands whose files this one would replace, or whose proposal it would get into. */
+  async #giveWay(guest: Guest, { commit, signal }: Entry): Promise<void> {
+    const young = (): Guest[] => [...this.guests].filter(isYoung);
+    if (young().length === 0) return;
+    const disturbsAll =
+      guest.proposes ||
+      this.#place?.worktree.commit !== commit ||
+      (await this.#inTurn(() => this.#hasEdits()));
+    await pollUntil(() => !young().some(({ proposes }) => disturbsAll || proposes), PATIENCE_MS, signal);
+  }
+
+  /** Whether a tracked file differs from the commit. If that cannot be told, resetting the files fails too, and says why. */
+  async #hasEdits(): Promise<boolean> {
+    try {
+      await this.#place?.instance.warm?.collect();
+      return Boolean((await this.#place?.worktree.files.changedPaths())?.length);
+    } catch (error) {
+      debug("The worktree's edits were not listed", error);
+      return false;
+    }
   }
 
   async #open(entry: Entry): Promise<Place> {
@@ -119,7 +137,8 @@ export class LiveSandbox {
   }
 
   async #move({ worktree, instance }: Place, ...move: Parameters<WarmWorktree["moveTo"]>): Promise<void> {
-    if (worktree.commit !== move[0]) for (const guest of this.guests) guest.sawMove = true;
+    const cause = worktree.commit !== move[0] ? "revision" : (await this.#hasEdits()) ? "reset" : undefined;
+    for (const guest of this.guests) guest.disturbedBy = cause ?? guest.disturbedBy;
     await worktree.moveTo(...move);
     await instance.warm?.refresh(worktree.files, true);
   }
@@ -138,8 +157,7 @@ export class LiveSandbox {
     return this.#inTurn(async () => {
       const place = this.#place;
       if (!place || place.worktree.commit === commit) return true;
-      const isBusy = ({ proposes, startedAt = 0 }: Guest): boolean =>
-        proposes || Date.now() - startedAt < PATIENCE_MS;
+      const isBusy = (guest: Guest): boolean => guest.proposes || isYoung(guest);
       if (this.#waiting > 0 || [...this.guests].some(isBusy)) return false;
       await this.#move(place, commit, undefined, new AbortController().signal);
       return true;

@@ -121,11 +121,12 @@ function entriesOf(parent: string, name: string): string[] {
 async function usage(stateDir: string): Promise<DiskUsage> {
   const bytes = {
     database: await diskUse(databaseFile(stateDir)),
-    logs: (await diskUse(join(stateDir, "logs"))) + (await diskUse(join(stateDir, "evidence"))),
+    logs: 0,
     private_stores: 0,
     worktrees: 0,
     preparation_caches: 0,
   };
+  for (const folder of ["logs", "evidence", "images"]) bytes.logs += await diskUse(join(stateDir, folder));
   for (const home of entriesOf(stateDir, "repositories")) {
     const { active_bytes, idle_bytes, cache_bytes } = await worktreeUsage(home);
     bytes.private_stores += await diskUse(storeTarget(home).gitDir);

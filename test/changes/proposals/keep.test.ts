@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { findTask, insertTask } from "../../../src/base/db/tasks.ts";
 import { numbered, openBoth } from "../approvals/support.ts";
 import { createRepo } from "../../support/repo.ts";
 
@@ -40,7 +41,7 @@ test("the kept hunks are exact to the byte, and the part replaces the whole", as
 });
 
 test("a part has no approval of the whole's, and answers no comment on the whole", async () => {
-  const { id, keep, page, refusedApply, result } = await proposed({ approval: "human" });
+  const { id, keep, page, refusedApply, result, db } = await proposed({ approval: "human" });
   await page.approve((await refusedApply(id)).details.request_id);
   await page.send("add_comment", { patch_task_id: id, body: "Add a test" });
   const { task_id } = await keep({ path: "f.txt" });
@@ -49,6 +50,17 @@ test("a part has no approval of the whole's, and answers no comment on the whole
     comments: [{ body: "Add a test" }],
   });
   expect((await result(id)).superseded_by).toBe(task_id);
+  // A command that ran on the whole since then is no successor, and hides none.
+  const { root } = findTask(db, id);
+  insertTask(db, {
+    id: "command",
+    root,
+    kind: "job",
+    state: "completed",
+    title: "",
+    parent_id: id,
+    data: {},
+  });
   expect((await refusedApply(id)).details.successor).toBe(task_id);
   for (const either of [id, task_id]) expect((await refusedApply(either)).details.status).toBe("pending");
 });
