@@ -25,7 +25,10 @@ const filesWritten = {
 export const TOOLS: readonly Tool[] = [
   toolFor("list_workspaces", {
     fit({ workspaces, ...about }, { service }) {
-      const server = { ...about, tool_list_hash: listingHash(service.tools) };
+      const executors = about.executors.map((each) =>
+        each.available ? each : { name: each.name, available: false, fix: each.fix },
+      );
+      const server = { ...about, executors, tool_list_hash: listingHash(service.tools) };
       return { ...bounded("workspaces", workspaces, roomBeside(server)), ...server };
     },
   }),

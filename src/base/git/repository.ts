@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { PatchgateError, type Hint } from "../errors.ts";
 import { ownerStep } from "../next-step.ts";
 import { shellCommand } from "../shell.ts";
+import { keptAnswers } from "./head-stamp.ts";
 import { askGit, gitText, runGit, type GitTarget } from "./run.ts";
 
 /** The user's repository, as it stood when it was opened. */
@@ -59,8 +60,20 @@ function remedyFor(folder: string, stderr: string): Hint {
     : ownerStep(inFolder("status"), "see what keeps git from opening it");
 }
 
+const lastOpened = new Map<string, Repository>();
+const keptRepository = keptAnswers<Repository>();
+const keptHead = keptAnswers<string>();
+const keptBranch = keptAnswers<string>();
+
 /** Opens the repository whose top level is exactly `root`. */
 export async function openRepository(root: string): Promise<Repository> {
+  const last = lastOpened.get(root);
+  const repository = await (last ? keptRepository(last, () => openAnew(root)) : openAnew(root));
+  lastOpened.set(root, repository);
+  return { ...repository };
+}
+
+async function openAnew(root: string): Promise<Repository> {
   const found = await findRepository(root);
   if ("root" in found && found.root === root) return found;
   const { reason, hint } =
@@ -78,12 +91,15 @@ export async function openRepository(root: string): Promise<Repository> {
 }
 
 export async function readHead(repository: Repository): Promise<string | null> {
-  return (await gitText(repository, ["rev-parse", ...VERIFY_HEAD], { accept: [1] })) || null;
+  return (
+    (await keptHead(repository, () => gitText(repository, ["rev-parse", ...VERIFY_HEAD], { accept: [1] }))) ||
+    null
+  );
 }
 
 /** Null on a detached HEAD. */
 export async function readBranch(repository: Repository): Promise<string | null> {
-  return (await gitText(repository, ["branch", "--show-current"])) || null;
+  return (await keptBranch(repository, () => gitText(repository, ["branch", "--show-current"]))) || null;
 }
 
 const OPERATION_MARKERS = {

@@ -99,16 +99,18 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
       expect((await gate.sh("find src -type f -newer build/x", { patch_task_id })).output).toBe(
         "src/b.txt\n",
       );
-      const locked = await gate.propose({ "lock.txt": "2\n" });
-      expect(await state({ patch_task_id: locked })).toContain("./deps/log:1\n./deps/log:2\n");
-      await gate.sh("rm -r deps");
-      expect(await state()).toContain(kept);
+      const locked = {
+        patch_task_id: await gate.propose({ "lock.txt": "2\n" }, { parent_task_id: patch_task_id }),
+      };
+      expect(await state(locked)).toContain("./deps/log:1\n./deps/log:2\n");
+      await gate.sh("rm -r deps", locked);
+      expect(await state(locked)).toContain(kept.replace("log:1", "log:2"));
       expect(engine.containers()).toEqual([name]);
 
       engine.podman("rm", "--force", "--volumes", name);
-      expect(await state()).toMatch(/\.\/deps\/log:1\n\.\/f.txt/);
+      expect(await state(locked)).toMatch(/\.\/deps\/log:2\n\.\/f.txt/);
       const [second] = engine.containers();
-      await gate.sh("true", { fresh: true });
+      await gate.sh("true", { ...locked, fresh: true });
       expect(engine.containers()).not.toContain(second);
       expect([engine.containers().length, engine.volumes().length]).toEqual([1, 1]);
     },
