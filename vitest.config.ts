@@ -25,8 +25,8 @@ const EXTENDED = [
   "validation/checks/{findings,runners}",
   "validation/projects",
   "web/http/clients",
-  "web/http/public/{commands,documents,limits,phone,tokens}",
-  "web/review/{card,firefox}",
+  "web/http/public/{bad-tunnel,commands,documents,limits,phone,tokens}",
+  "web/review/{outcomes,card,firefox}",
   "worktree/submodules",
 ].map((files) => `test/${files}.slow.test.ts`);
 /** These replace modules, so each needs a process of its own. The others load the source once for each worker. */

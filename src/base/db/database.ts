@@ -93,6 +93,11 @@ export function openDatabase(stateDir: string): Database {
   };
 }
 
+/** Differs after any change to the database, by this process or another. */
+export function changeStamp(db: Database): string {
+  return JSON.stringify(db.all("SELECT data_version, total_changes() FROM pragma_data_version"));
+}
+
 function openMigrated(stateDir: string, waitMs: number): Connection {
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   chmodSync(stateDir, 0o700);

@@ -7,6 +7,7 @@ import { removedChecks } from "../../workspaces/profiles.ts";
 import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
 import { summarizeFile } from "../proposals/summary.ts";
 import { titleOf } from "../proposals/titles.ts";
+import { undoneBy } from "../proposals/transitions.ts";
 import { describeRun, validationsOf } from "../../validation/verdict.ts";
 import { stepLines } from "../../base/step-lines.ts";
 import { shortId } from "../../base/text.ts";
@@ -63,6 +64,7 @@ function proposalLines(
     ({ severity, rule }) => severity !== "note" && !warnings.some((warning) => warning.rule === rule),
   );
   const steps = stepsIn(proposal);
+  const undone = action === "APPLY" ? undoneBy(db, proposal) : [];
   const title = titleOf(db, proposal);
   const cut = (lines: string[]): string[] =>
     lines.length > listedFiles
@@ -92,6 +94,8 @@ function proposalLines(
       : []),
     ...(files.length > 0 ? ["Files:"] : []),
     ...cut(files.map(summarizeFile).map(fileLine)),
+    ...(undone.length > 0 ? ["Files of the applied revision, which it undoes:"] : []),
+    ...cut(undone.map(({ effect, path }) => `  ${effect} ${path}`)),
     ...(snapshot
       ? [
           `Your uncommitted changes, which ${action === "COMMIT" ? "are committed with it" : "it builds on"}:`,

@@ -5,6 +5,7 @@ import { changeOf, changes } from "../../base/db/changes.ts";
 import type { Database } from "../../base/db/database.ts";
 import {
   appliedRevision,
+  writtenFiles,
   contains,
   findOutline,
   revisionsOf,
@@ -102,6 +103,18 @@ export function replacedBy(db: Database, proposal: ProposalOutline): Proposal | 
     ? appliedRevision(db, proposal)
     : undefined;
   return applied && contains(proposal, applied) ? applied : undefined;
+}
+
+/** The files that an APPLY undoes, because the applied revision has them and this one does not. */
+export function undoneBy(
+  db: Database,
+  proposal: Proposal,
+): { path: string; effect: "deleted" | "restored" }[] {
+  const applied = replacedBy(db, proposal);
+  const own = new Set(writtenFiles(proposal).map(({ path }) => path));
+  return (applied ? writtenFiles(applied) : [])
+    .filter(({ path }) => !own.has(path))
+    .map(({ path, before }) => ({ path, effect: before === null ? "deleted" : "restored" }));
 }
 
 /** One revision of a change is applied at a time, and only one that was built on it may take its place. */

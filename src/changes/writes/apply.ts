@@ -6,14 +6,8 @@ import { openObjects } from "../../base/git/objects.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { enterTask, requireProposal } from "../proposals/enter.ts";
-import {
-  baseMoved,
-  rebaseStep,
-  refusePaths,
-  requireNoOperation,
-  requireWord,
-  requireWritable,
-} from "../proposals/gates.ts";
+import { refusePaths, requireNoOperation, requireWord, requireWritable } from "../proposals/gates.ts";
+import type { Site } from "../proposals/snapshot.ts";
 import { changedPathsField, revisionFields } from "../proposals/summary.ts";
 import { requireAllowed, requireReplaceable, transition } from "../proposals/transitions.ts";
 import { refreshImage } from "../../sandbox/container/image.ts";
@@ -28,6 +22,7 @@ import {
   readStableStatus,
   requireApprovalOfSteps,
   requireCleanCheckout,
+  requireOnHead,
   requireUnprotected,
   takeInStep,
 } from "./checks.ts";
@@ -35,8 +30,8 @@ import { withRepositoryLock } from "./journal/lock.ts";
 import { replaceFiles } from "./journal/replace.ts";
 import type { Write } from "./journal/write.ts";
 import { render } from "./plan.ts";
-import { findReplaced } from "./replaced.ts";
-import { awayFromStart, editedSinceApply, pathsOf, surveyTargets } from "./targets.ts";
+import { findReplaced, type Replaced } from "./replaced.ts";
+import { awayFromStart, editedSinceApply, pathsOf, surveyTargets, type Survey } from "./targets.ts";
 import { countNewSteps, limitStepBytes } from "./steps.ts";
 
 export interface Applied extends Pick<Proposal, "change_id" | "revision"> {
@@ -71,14 +66,48 @@ export async function applyProposal(
     const { repository } = store;
     const repeat = await asRepeat(db, repository, proposal);
     if (repeat) return { ...result, ...repeat };
-    requireReplaceable(db, proposal);
-    if (repository.head !== proposal.base)
-      throw baseMoved(proposal.base, repository.head, rebaseStep(taskId));
+    requireApplicable(db, proposal, repository.head);
     requireNoOperation(repository);
     const write = await lock.begin(repository, "APPLY", taskId);
     await writeCandidate(write, workspace, store, proposal, despiteFailure);
     return result;
   });
+}
+
+/** The gates that need only the records and HEAD. */
+export function requireApplicable(db: Database, proposal: Proposal, head: string | null): void {
+  requireReplaceable(db, proposal);
+  requireOnHead(proposal, head);
+}
+
+/** The gates of the checkout. It writes nothing there, and gives what an APPLY would find. */
+export async function surveyCheckout(
+  site: Omit<Site, "objects">,
+  proposal: Proposal,
+): Promise<{ replaced: Replaced | undefined; survey: Survey }> {
+  const { db, store } = site;
+  const { repository } = store;
+  const { task_id, snapshot } = proposal;
+  using objects = openObjects(store);
+  const replaced = await findReplaced({ ...site, objects }, proposal);
+  const targets = pathsOf([...writtenFiles(proposal), ...(replaced?.files ?? [])]);
+  const scan = snapshot ? readStableStatus(repository) : requireCleanCheckout(site, proposal, targets);
+  const surveying = surveyTargets(db, repository, proposal, replaced);
+  await Promise.allSettled([scan, surveying]);
+  await scan;
+
+  const survey = await surveying;
+  const canTakeIn = (await changedOnDisk(site, proposal, survey.dirty)).size > 0;
+  refusePaths(
+    "WORKTREE_DIRTY",
+    survey.dirty,
+    `These files differ from the ${snapshot ? "snapshot" : "base"}, or something is in their way`,
+    [
+      "Commit, stash or move them, then try again. Nothing was overwritten.",
+      ...(canTakeIn ? [takeInStep(task_id)] : []),
+    ],
+  );
+  return { replaced, survey };
 }
 
 /** What to answer if the checkout, and not only the record, shows that the proposal has been applied already. */
@@ -108,35 +137,14 @@ async function writeCandidate(
   const { context } = write;
   const { db } = context;
   const { repository } = store;
-  const { task_id, snapshot } = proposal;
+  const { task_id } = proposal;
   const files = writtenFiles(proposal);
   limitStepBytes(repository.root, proposal);
-  using objects = openObjects(store);
-  const replaced = await findReplaced({ db, workspace, store, objects }, proposal);
   // The scan of the checkout is the slow part, so the rest is done beside it. All end before any throws.
-  const scan = snapshot
-    ? readStableStatus(repository)
-    : requireCleanCheckout(
-        { db, workspace, store },
-        proposal,
-        pathsOf([...files, ...(replaced?.files ?? [])]),
-      );
+  const surveying = surveyCheckout({ db, workspace, store }, proposal);
   const rendering = render(store, files, write.scratch);
-  const surveying = surveyTargets(db, repository, proposal, replaced);
-  await Promise.allSettled([scan, rendering, surveying]);
-  await scan;
-
-  const survey = await surveying;
-  const canTakeIn = (await changedOnDisk({ workspace, store }, proposal, survey.dirty)).size > 0;
-  refusePaths(
-    "WORKTREE_DIRTY",
-    survey.dirty,
-    `These files differ from the ${snapshot ? "snapshot" : "base"}, or something is in their way`,
-    [
-      "Commit, stash or move them, then try again. Nothing was overwritten.",
-      ...(canTakeIn ? [takeInStep(task_id)] : []),
-    ],
-  );
+  await Promise.allSettled([surveying, rendering]);
+  const { replaced, survey } = await surveying;
   requireUnprotected(workspace, pathsOf(files));
   if (workspace.require_pass) await refreshImage(context.stateDir, workspace);
   requirePass(context, workspace, proposal);

@@ -6,7 +6,7 @@ import { treeish } from "../../base/git/private-store.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { readStatus, type Status } from "../../base/git/status.ts";
 import { patchError } from "../../patch/problems.ts";
-import { baseMoved, refusePaths, requireNoOperation } from "../proposals/gates.ts";
+import { baseMoved, rebaseStep, refusePaths, requireNoOperation } from "../proposals/gates.ts";
 import { readCheckout, type Site } from "../proposals/snapshot.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { pathsOf } from "./targets.ts";
@@ -16,6 +16,10 @@ import { type Context } from "../../workspaces/context.ts";
 export function takeInStep(taskId: string): OperationStep {
   const args = { patch_task_id: taskId, at: "work_tree" };
   return operationStep("rebase_controlled_patch", args, "build the proposal on the uncommitted changes");
+}
+
+export function requireOnHead({ base, task_id }: Proposal, head: string | null): void {
+  if (head !== base) throw baseMoved(base, head, rebaseStep(task_id));
 }
 
 /** The checkout's status, once it is sure that HEAD is still where it was, and that no merge or the like has begun. */

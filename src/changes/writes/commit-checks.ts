@@ -7,7 +7,6 @@ import type { PrivateStore } from "../../base/git/private-store.ts";
 import { readStatus, type Status } from "../../base/git/status.ts";
 import { refusePaths } from "../proposals/gates.ts";
 import { readCheckout, readLayers, type Site } from "../proposals/snapshot.ts";
-import type { Workspace } from "../../workspaces/workspace.ts";
 import {
   readStableStatus,
   requireCleanCheckout,
@@ -54,14 +53,11 @@ export function requireUncommittedMeant(proposal: Proposal, args: Record<string,
 
 /** A commit to a branch records the owner's layer only while the checkout still has it. */
 export async function requireSnapshotCurrent(
-  write: Write,
-  workspace: Workspace,
-  store: PrivateStore,
+  { db, workspace, store }: Omit<Site, "objects">,
   proposal: Proposal,
 ): Promise<void> {
   const { snapshot, task_id } = proposal;
   if (!snapshot) return;
-  const { db } = write.context;
   const only = uncommittedPaths(proposal);
   refuseUnmerged(await readStatus(store.repository), only);
   using objects = openObjects(store);
@@ -93,13 +89,8 @@ function refuseUnmerged({ unmerged }: Status, paths: readonly string[]): void {
 }
 
 /** A commit in the checkout must record what is on disk. */
-export async function requireCheckoutMatches(
-  write: Write,
-  workspace: Workspace,
-  store: PrivateStore,
-  proposal: Proposal,
-): Promise<void> {
-  const site = { db: write.context.db, workspace, store };
+export async function requireCheckoutMatches(site: Omit<Site, "objects">, proposal: Proposal): Promise<void> {
+  const { store } = site;
   const differing = await (proposal.snapshot ? differFromTree : differFromFiles)(site, proposal);
   refuseEdited(proposal, differing);
   // The index is updated by name, and such a name does not survive as text.

@@ -6,13 +6,7 @@ import type { PrivateStore } from "../../base/git/private-store.ts";
 import { readBranch, type Repository } from "../../base/git/repository.ts";
 import { gitText } from "../../base/git/run.ts";
 import { enterTask, requireProposal, type EnteredTask } from "../proposals/enter.ts";
-import {
-  baseMoved,
-  rebaseStep,
-  requireNoOperation,
-  requireWord,
-  requireWritable,
-} from "../proposals/gates.ts";
+import { baseMoved, requireNoOperation, requireWord, requireWritable } from "../proposals/gates.ts";
 import { revisionFields } from "../proposals/summary.ts";
 import { requireTitle } from "../proposals/titles.ts";
 import { requireAllowed } from "../proposals/transitions.ts";
@@ -21,7 +15,13 @@ import { requireNoFail, standingFail } from "../../validation/standing-fail.ts";
 import { requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
-import { approvalContent, requireApprovalOfSteps, requireUnprotected, uncommittedPaths } from "./checks.ts";
+import {
+  approvalContent,
+  requireApprovalOfSteps,
+  requireOnHead,
+  requireUnprotected,
+  uncommittedPaths,
+} from "./checks.ts";
 import {
   requireCheckoutMatches,
   requireSnapshotCurrent,
@@ -127,7 +127,7 @@ async function makeCommit(
   // A committed proposal gets here only when the owner has taken its commit back.
   if (proposal.state !== "committed") requireAllowed(proposal, inCheckout ? "commit" : "commit_to_branch");
   if (inCheckout) {
-    if (repository.head !== base) throw baseMoved(base, repository.head, rebaseStep(task_id));
+    requireOnHead(proposal, repository.head);
     requireNoOperation(repository);
   }
   const from = inCheckout ? base : await requireFreeBranch(repository, branch, base);
@@ -139,10 +139,11 @@ async function makeCommit(
   if (!includeUncommitted) requireUncommittedMeant(proposal, options);
 
   const write = await lock.begin(repository, "COMMIT", task_id, inCheckout);
-  if (inCheckout) await requireCheckoutMatches(write, workspace, store, proposal);
+  const site = { db: context.db, workspace, store };
+  if (inCheckout) await requireCheckoutMatches(site, proposal);
   else {
     await requireUnfiltered(write, store, proposal);
-    await requireSnapshotCurrent(write, workspace, store, proposal);
+    await requireSnapshotCurrent(site, proposal);
   }
   requireUnprotected(workspace, uncommittedPaths(proposal));
   // These trees may never have passed the gates of an APPLY.

@@ -6,6 +6,7 @@ import { stepsIn, writtenFiles, type Proposal, type WrittenFile } from "../../ba
 import { removal } from "../../base/git/filters.ts";
 import { openObjects } from "../../base/git/objects.ts";
 import type { Repository } from "../../base/git/repository.ts";
+import type { Status } from "../../base/git/status.ts";
 import { enterTask, requireProposal } from "../proposals/enter.ts";
 import {
   baseMoved,
@@ -79,11 +80,7 @@ export async function revertProposal(
     requireNoOperation(repository);
     const write = await lock.begin(repository, "REVERT", taskId);
     const uncommitted = new Set(uncommittedPaths(proposal));
-    const status = await readStableStatus(repository);
-    const staged = pathsOf(writtenFiles(proposal)).filter(
-      (path) => status.staged.has(path) && !uncommitted.has(path),
-    );
-    refusePaths("INDEX_DIRTY", staged, "Changes are staged", UNSTAGE);
+    const status = await requireUnstaged(repository, proposal);
     const disk = readProposalTargets(repository, writtenFiles(proposal));
     const files = await filesToRestore(db, repository, proposal, disk);
     const content = approvalContent(proposal);
@@ -131,6 +128,16 @@ export async function revertProposal(
       ...warnOf(pathsOf([...unchanged]), "These files held the change before the APPLY, and stay so"),
     };
   });
+}
+
+export async function requireUnstaged(repository: Repository, proposal: Proposal): Promise<Status> {
+  const uncommitted = new Set(uncommittedPaths(proposal));
+  const status = await readStableStatus(repository);
+  const staged = pathsOf(writtenFiles(proposal)).filter(
+    (path) => status.staged.has(path) && !uncommitted.has(path),
+  );
+  refusePaths("INDEX_DIRTY", staged, "Changes are staged", UNSTAGE);
+  return status;
 }
 
 /** Throws what a REVERT of an applied proposal is sure to meet, as the history and the files are now. */

@@ -10,7 +10,11 @@ interface ReviewOptions extends CommonOptions {
 
 export function addReview(program: Command): void {
   addCommand(program, "review [id]", "serve a local page for reading and deciding")
-    .option("--port <port>", "the port on 127.0.0.1 (default: any free one)", portNumber)
+    .option(
+      "--port <port>",
+      "the port on 127.0.0.1 (default: the last launch's, or any free one)",
+      portNumber,
+    )
     .action(async (prefix: string | undefined, options: ReviewOptions) => {
       const { serveReview } = await import("../../web/review/server.ts");
       // Without an id, any folder will do. A repository that the user stands in is theirs, as for every command.
@@ -21,7 +25,7 @@ export function addReview(program: Command): void {
           ? undefined
           : await here?.terminal.call("read_task", { task_id: prefix, wait_seconds: 0 });
       const engine = here?.engine ?? new Terminal(options).engine;
-      const url = await serveReview(withEveryRepository(engine), options.port ?? 0, task?.id);
+      const url = await serveReview(withEveryRepository(engine), options.port, task?.id);
       if (options.json) return printJson({ url });
       print(url);
       note([

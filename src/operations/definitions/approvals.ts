@@ -65,7 +65,7 @@ export const approvalOperations = {
       const refusal = outOfReach(context, approval);
       if (refusal) throw refusal;
       return {
-        request: viewRequest(approval, await obstaclesTo(context.db, [approval])),
+        request: viewRequest(approval, await obstaclesTo(context, [approval])),
         summary: describeApproval(context, approval, listed_files),
         diff: await diffFor(context, approval),
       };
@@ -161,7 +161,8 @@ async function answer(
   const channel = callerChannel(context);
   if (approval) {
     const promisesAction = outcome === "approved" && statusOf(approval) === "pending";
-    const refusal = outOfReach(context, approval) ?? (promisesAction && (await obstacleTo(db, approval)));
+    const refusal =
+      outOfReach(context, approval) ?? (promisesAction && (await obstacleTo(context, approval)));
     if (refusal) {
       recordRefusedAnswer(db, channel, refusal.message, approval);
       throw refusal;

@@ -12,7 +12,7 @@ const MAX_DRAFTS = 200;
 /** The commit message belongs to the change, so every revision has it. */
 const MESSAGE = "message";
 
-/** The page has a new address at each start, so the browser's own storage would not outlast a restart. */
+/** Drafts are kept here, so that they follow the person to another browser, or to another address of the page. */
 export const draftOperations = {
   save_draft: defineOperation({
     description: "Keep text that a person has typed about a task. Empty text removes the draft.",

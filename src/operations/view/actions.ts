@@ -5,17 +5,12 @@ import { shortId } from "../../base/text.ts";
 import type { Proposal } from "../../base/db/proposals.ts";
 import { isActive } from "../../base/db/tasks.ts";
 import { type EnteredTask, waitStep } from "../../changes/proposals/enter.ts";
-import { baseMoved, rebaseStep, requireWritable } from "../../changes/proposals/gates.ts";
-import {
-  allows,
-  allowsControl,
-  isRepeat,
-  requireAllowed,
-  requireReplaceable,
-} from "../../changes/proposals/transitions.ts";
+import { rebaseStep, requireWritable } from "../../changes/proposals/gates.ts";
+import { allows, allowsControl, isRepeat, requireAllowed } from "../../changes/proposals/transitions.ts";
 import { type Verdict, requirePass } from "../../validation/verdict.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { takeInStep } from "../../changes/writes/checks.ts";
+import { requireApplicable } from "../../changes/writes/apply.ts";
+import { requireOnHead, takeInStep } from "../../changes/writes/checks.ts";
 import { refuseEdited } from "../../changes/writes/commit-checks.ts";
 import type { AppliedFiles } from "./checkout.ts";
 
@@ -73,13 +68,14 @@ interface Situation extends EnteredTask {
   isRejected: boolean;
 }
 
-/** Runs the same checks as the writes, except those that need the lock, such as for a clean index. */
+/** Runs the writes' own checks, except those that scan the whole checkout. */
 export function obstaclesOf(
   context: Context,
   { workspace, task, proposal, head, applied }: Situation,
 ): Obstacles {
   if (!proposal) return {};
-  const { state, base, task_id } = proposal;
+  const { state, base } = proposal;
+  const known = head === undefined ? base : head;
   const obstacles: Obstacles = {};
   for (const write of WRITES) {
     try {
@@ -87,9 +83,8 @@ export function obstaclesOf(
       // What a write does to a committed proposal depends on what the owner has done to the commit.
       if (state === "committed" || isRepeat(state, write)) continue;
       requireAllowed(proposal, write);
-      if (write === "apply") requireReplaceable(context.db, proposal);
-      if ((write === "apply" || write === "commit") && head !== undefined && head !== base)
-        throw baseMoved(base, head, rebaseStep(task_id));
+      if (write === "apply") requireApplicable(context.db, proposal, known);
+      if (write === "commit") requireOnHead(proposal, known);
       if (write === "revert" && applied?.revertRefusal) throw PatchgateError.from(applied.revertRefusal);
       if (write === "commit") refuseEdited(proposal, applied?.edited ?? []);
       if (write === "apply" || write === "commit_to_branch" || (write === "commit" && task.kind === "rebase"))

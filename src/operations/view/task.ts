@@ -20,7 +20,7 @@ import type { EnteredTask } from "../../changes/proposals/enter.ts";
 import { readOnlyError } from "../../changes/proposals/gates.ts";
 import { proposalSummarySchema, summarizeProposal } from "../../changes/proposals/summary.ts";
 import { titleOf } from "../../changes/proposals/titles.ts";
-import { replacedBy } from "../../changes/proposals/transitions.ts";
+import { replacedBy, undoneBy } from "../../changes/proposals/transitions.ts";
 import { refinementOf } from "../../agents/supervision/address-comments.ts";
 import {
   describeRun,
@@ -57,6 +57,8 @@ const proposalViewSchema = proposalSummarySchema.omit({ base_head: true }).exten
   has_parent: z.boolean(),
   /** The applied revision whose place an APPLY would take. */
   replaces: z.string().optional(),
+  /** The files of that revision which the APPLY takes out of the checkout. */
+  undoes: z.array(z.object({ path: z.string(), effect: z.enum(["deleted", "restored"]) })).optional(),
   /** Of an applied proposal: the revision that has been made since. */
   revised_as: z.string().optional(),
   /** Says so, if a FAIL stops APPLY and COMMIT. */
@@ -122,7 +124,7 @@ export async function viewTask(
   const [repository, comments, requestObstacles] = await Promise.all([
     openRepository(workspace.root).catch(toErrorBody),
     commentsOn(context, entered.id),
-    obstaclesTo(db, requestHistory(db, entered.id)),
+    obstaclesTo(context, requestHistory(db, entered.id)),
   ]);
   const head = "head" in repository ? repository.head : undefined;
   const applied =
@@ -192,6 +194,7 @@ function viewProposal(
   const validations = validationsOf(db, workspace, proposal);
   const { current_id } = changeOf(db, proposal);
   const attempt = laterAttempt(validations);
+  const undone = undoneBy(db, proposal);
   return {
     ...summary,
     state: proposal.state,
@@ -199,6 +202,7 @@ function viewProposal(
     committed: proposal.committed,
     has_parent: task.parent_id !== null && findOutline(db, task.parent_id) !== undefined,
     replaces: replacedBy(db, proposal)?.task_id,
+    undoes: undone.length > 0 ? undone : undefined,
     revised_as: proposal.state === "applied" && current_id !== task.id ? current_id : undefined,
     default_message: titleOf(db, proposal),
     base_moved: head === undefined ? undefined : head !== base,

@@ -7,7 +7,7 @@ import { recordErrors } from "./oauth/errors.ts";
 import { createProvider } from "./oauth/provider.ts";
 import { addProtectedMcp } from "./oauth/resource.ts";
 import { addAuthorizationServer } from "./oauth/routes.ts";
-import { channelOf } from "./pairing/browsers.ts";
+import { channelOf, pairedBrowser } from "./pairing/browsers.ts";
 import { addPairingPage, pairingGate } from "./pairing/gate.ts";
 import { refusalRecorder } from "./refusals.ts";
 
@@ -36,6 +36,7 @@ export function addPublicRoutes(
   addReviewPage(app, service, {
     api: gate.api,
     assets: gate.page,
+    stillHolds: (c) => !site.db.isFree("read") || pairedBrowser(c, site) !== undefined,
     channelOf: (c) => channelOf(c.var.browser),
   });
 }

@@ -18,6 +18,7 @@ const PAGE_OPERATIONS = [
   "reject_proposal",
   "approve_request",
   "reject_request",
+  "withdraw_approval",
   "add_comment",
   "resolve_comment",
   "delete_comment",
@@ -64,7 +65,7 @@ const READS = {
   "changes-since-parent": (call, task_id) => call("read_changes", { task_id, since: "parent" }),
   "changes-since-applied": (call, task_id) => call("read_changes", { task_id, since: "applied" }),
   log: async (call, task_id) => ({ text: await readWholeLog(call, task_id) }),
-  // It is asked for every second, so only what follows a position is sent, or else its end.
+  // It keeps growing, so only what follows a position is sent, or else its end.
   "live-log": async (call, argument) => {
     const [task_id, position] = splitArgument(argument);
     const { text, end } = logSince(await readWholeLog(call, task_id), Math.max(Number(position) || 0, 0));
@@ -82,7 +83,7 @@ export async function answerApi(
   request: { query: string } | { body: unknown },
 ): Promise<object | undefined> {
   const call: PageCall = (operation, args) =>
-    callOperation(engine, { client: channel, person: channel }, operation, args);
+    callOperation(engine, { client: channel, person: channel, fillsInForms: true }, operation, args);
   if ("body" in request) {
     const operation = PAGE_OPERATIONS.find((allowed) => allowed === name);
     // The operation checks its own arguments.

@@ -1,4 +1,5 @@
-import { type Wording, forOwner } from "../../base/next-step.ts";
+import { type NextStep, type Wording, forOwner, wordHint } from "../../base/next-step.ts";
+import { OPERATIONS } from "../../operations/index.ts";
 
 /** The page's button for each operation that it has. */
 const BUTTONS: Record<string, string> = {
@@ -14,7 +15,7 @@ const BUTTONS: Record<string, string> = {
 };
 
 /** Words a next step for a person who reads the page. */
-export const forPage: Wording = (step) => {
+const forPage: Wording = (step) => {
   if ("command" in step) return forOwner(step);
   const { action, at, branch } = step.arguments;
   const variant = action ?? at ?? (branch === undefined ? undefined : "branch");
@@ -24,3 +25,47 @@ export const forPage: Wording = (step) => {
 };
 
 const ASK_THE_MODEL = ["submit_controlled_patch", "authorize_workspace_write"];
+
+/** The names that only a caller of tools can do anything with. */
+const TOOL_WORDS = new Set(
+  Object.entries(OPERATIONS)
+    .flatMap(([name, { input }]) => [name, ...Object.keys(input.shape)])
+    .filter((name) => name.includes("_")),
+);
+
+/** Leaves out the sentences that name one of those, apart from the first `kept`. */
+export function withoutToolAdvice(text: string, kept = 0): string {
+  return text
+    .split(/(?<=\.) /)
+    .filter(
+      (sentence, index) => index < kept || !sentence.match(/\w+/g)?.some((word) => TOOL_WORDS.has(word)),
+    )
+    .join(" ");
+}
+
+/** Hints tell a model about the owner, who is the page's reader. */
+const ADDRESSED: [RegExp, string][] = [
+  [/\bhave the owner /g, ""],
+  [/\bthe owner's/gi, "your"],
+  [/\bthe owner has\b/gi, "you have"],
+  [/\bthe owner (want|need)s\b/gi, "you $1"],
+  [/\bthe owner\b/gi, "you"],
+  [/(?<=^|\. )you/g, "You"],
+];
+
+/** A hint as the page shows it: addressed to its reader, and without the sentences about tools and their arguments. */
+export function hintForPage(guidance: { hint: string; next?: NextStep[] }): string {
+  const text = withoutToolAdvice(wordHint(guidance, forPage));
+  return ADDRESSED.reduce((worded, [pattern, replacement]) => worded.replace(pattern, replacement), text);
+}
+
+/** A result as JSON, with every hint in it worded for the page. */
+export function spellForPage(result: object): string {
+  return JSON.stringify(result, (_key, value: unknown) =>
+    hasHint(value) ? { ...value, hint: hintForPage(value) } : value,
+  );
+}
+
+function hasHint(value: unknown): value is { hint: string } {
+  return value instanceof Object && "hint" in value && typeof value.hint === "string";
+}

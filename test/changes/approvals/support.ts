@@ -1,11 +1,10 @@
 import { onTestFinished } from "vitest";
 import { toErrorBody } from "../../../src/base/errors.ts";
-import { hintReplacer } from "../../../src/base/next-step.ts";
 import { closeEngine } from "../../../src/operations/engine.ts";
 import { standingIn } from "../../../src/operations/repositories.ts";
 import { keepNoSpare } from "../../../src/runs/runner.ts";
 import { answerApi } from "../../../src/web/review/api.ts";
-import { forPage } from "../../../src/web/review/wording.ts";
+import { spellForPage } from "../../../src/web/review/wording.ts";
 import { createSite } from "../../support/gate.ts";
 import { createRepo } from "../../support/repo.ts";
 
@@ -20,11 +19,12 @@ export function openPage(site, { unconfigured = false } = {}) {
     const answer = await answerApi(engine, "review page", name, request).catch((error) => ({
       error: toErrorBody(error),
     }));
-    return JSON.parse(JSON.stringify(answer, hintReplacer(forPage)));
+    return JSON.parse(spellForPage(answer));
   };
   const read = (name, query = "") => api(name, { query });
   const send = (operation, body) => api(operation, { body });
   return {
+    engine,
     read,
     send,
     approve: (request_id) => send("approve_request", { request_id }),

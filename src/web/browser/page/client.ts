@@ -9,13 +9,13 @@ export interface Refusal extends Omit<ErrorBody, "code"> {
 
 type Reply<Result> = Result & { recovered?: string[] };
 
-const UNREACHABLE: Refusal = {
+export const UNREACHABLE: Refusal = {
   code: "UNREACHABLE",
   message: "The review server does not answer.",
   hint:
     location.protocol === "https:"
-      ? "Check that `patchgate serve` and its tunnel are running."
-      : "Start `patchgate review` again, and open its new link.",
+      ? "Check that `patchgate serve` and its tunnel are running. What you type is kept."
+      : "Start `patchgate review` again, and open its new link. What you type is kept.",
   details: {},
 };
 
@@ -25,67 +25,75 @@ const UNANSWERED: Refusal = {
   message: "The review server did not answer, so this page cannot tell whether it was done.",
 };
 
-async function request(path: string, args?: object): Promise<{ text: string } | { error: Refusal }> {
-  const token = sessionStorage.getItem("token");
-  try {
-    const response = await fetch(`/api/${path}`, {
-      headers: token ? { authorization: `Bearer ${token}` } : {},
-      ...(args && { method: "POST", body: JSON.stringify(args) }),
-    });
-    if (response.ok) return { text: await response.text() };
-    const refused = (await response.json()) as { error: Refusal };
-    // The server then asks for a pairing code at this very address.
-    if (refused.error.code === "NOT_PAIRED") location.reload();
-    return refused;
-  } catch {
-    return { error: args ? UNANSWERED : UNREACHABLE };
-  }
-}
-
-/**
- * `changed` follows every command. `recovered` carries what a call recovered on its way, which is told only once.
- * `question` opens a dialog, and `place` shows a place in the diff.
- */
-export const events = new EventTarget();
-
-function parse<Result>(text: string): Result {
-  const reply = JSON.parse(text) as Reply<Result>;
-  if (reply.recovered) events.dispatchEvent(new CustomEvent("recovered", { detail: reply.recovered }));
-  return reply;
-}
-
-/** For a command that changes nothing that is shown. */
-export async function post({ operation, ...args }: PageCommand): Promise<Reading<Record<string, unknown>>> {
-  const reply = await request(operation, args);
-  return "error" in reply ? reply : { data: parse(reply.text) };
-}
-
-export async function send(command: PageCommand): Promise<Reading<Record<string, unknown>>> {
-  const reply = await post(command);
-  events.dispatchEvent(new Event("changed"));
-  return reply;
-}
-
-const pathOf = (name: keyof Reads, argument: string): string => `${name}?q=${encodeURIComponent(argument)}`;
-
-export async function read<Name extends keyof Reads>(
-  name: Name,
-  argument: string,
-): Promise<Reading<Reads[Name]>> {
-  const reply = await request(pathOf(name, argument));
-  return "error" in reply ? reply : { data: parse(reply.text) };
-}
-
 export interface Reading<Result> {
   data?: Result;
   error?: Refusal;
 }
 
-export const POLL_MS = 1000;
+/** A connection can hang without ever failing. No answer of the server's takes this long. */
+const TIMEOUT_MS = 70_000;
+const COMMAND_TRIES = 3;
+
+/** The pause before a request is sent again, after it has failed so many times in a row. */
+export function retryDelay(failures: number): number {
+  return Math.min(125 * 2 ** failures, 8000);
+}
+
+export async function request<Result>(
+  path: string,
+  init: RequestInit & { headers?: Record<string, string> } = {},
+): Promise<Reading<Result>> {
+  const token = sessionStorage.getItem("token");
+  try {
+    const response = await fetch(`/api/${path}`, {
+      ...init,
+      headers: { ...init.headers, ...(token && { authorization: `Bearer ${token}` }) },
+      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(init.signal ? [init.signal] : [])]),
+    });
+    if (response.ok) return { data: noticeRecovery((await response.json()) as Result) };
+    const { error } = (await response.json()) as { error: Refusal };
+    // The server then asks for a pairing code at this very address.
+    if (error.code === "NOT_PAIRED") location.reload();
+    // A tunnel may answer with JSON of its own.
+    return { error: typeof error.hint === "string" ? error : UNREACHABLE };
+  } catch {
+    return { error: UNREACHABLE };
+  }
+}
 
 /**
- * Reads from the server: once, and again when `refresh` changes, or every second if it is `"poll"`.
- * The last data stays until newer data arrives, and an unchanged answer draws nothing. Without an argument, it waits.
+ * `answered` follows every command that reached the server. `recovered` carries what a call recovered on its way,
+ * which is told only once. `question` opens a dialog, and `place` shows a place in the diff.
+ */
+export const events = new EventTarget();
+
+export function noticeRecovery<Result>(result: Result): Result {
+  const detail = (result as Reply<Result> | undefined)?.recovered;
+  if (detail) events.dispatchEvent(new CustomEvent("recovered", { detail }));
+  return result;
+}
+
+/** The server carries a command out once, however often it arrives under one key. */
+export async function send({ operation, ...args }: PageCommand): Promise<Reading<Record<string, unknown>>> {
+  const init = {
+    method: "POST",
+    body: JSON.stringify(args),
+    headers: { "idempotency-key": crypto.randomUUID() },
+  };
+  for (let tries = 1; ; tries++) {
+    const reply = await request<Record<string, unknown>>(operation, init);
+    if (reply.error !== UNREACHABLE) {
+      events.dispatchEvent(new Event("answered"));
+      return reply;
+    }
+    if (tries === COMMAND_TRIES) return { error: UNANSWERED };
+    await new Promise((resolve) => setTimeout(resolve, retryDelay(tries)));
+  }
+}
+
+/**
+ * Reads from the server once, and again when `refresh` changes. A read that gets no answer is repeated until it does.
+ * The last data stays until newer data arrives. Without an argument, it waits.
  */
 export function useRead<Name extends keyof Reads>(
   name: Name,
@@ -95,31 +103,20 @@ export function useRead<Name extends keyof Reads>(
   const [reading, setReading] = useState<Reading<Reads[Name]>>({});
   useEffect(() => {
     if (argument === undefined) return undefined;
-    const path = pathOf(name, argument);
+    const path = `${name}?q=${encodeURIComponent(argument)}`;
+    const stop = new AbortController();
     let timer: number | undefined;
-    let newest = 0;
-    let shown: string | undefined;
-
-    async function load(): Promise<void> {
-      window.clearTimeout(timer);
-      const turn = ++newest;
-      const reply = await request(path);
-      if (turn !== newest) return;
-      if ("error" in reply) setReading(({ data }) => ({ data, error: reply.error }));
-      else if (reply.text !== shown) setReading({ data: parse(reply.text) });
-      shown = "text" in reply ? reply.text : undefined;
-      // A wrong token stays wrong, and each try would be a line in the ledger.
-      const hopeless = "error" in reply && reply.error.code === "WRONG_TOKEN";
-      if (refresh === "poll" && !hopeless) timer = window.setTimeout(reread, POLL_MS);
+    async function load(failures: number): Promise<void> {
+      const reply = await request<Reads[Name]>(path, { signal: stop.signal });
+      if (stop.signal.aborted) return;
+      const mayPass = reply.error === UNREACHABLE || reply.error?.code === "REPOSITORY_BUSY";
+      if (!mayPass || failures > 0) setReading(({ data }) => ({ data, ...reply }));
+      if (mayPass) timer = window.setTimeout(() => void load(failures + 1), retryDelay(failures + 1));
     }
-    const reread = (): void => void load();
-
-    reread();
-    if (refresh === "poll") events.addEventListener("changed", reread);
+    void load(0);
     return () => {
-      newest++;
+      stop.abort();
       window.clearTimeout(timer);
-      events.removeEventListener("changed", reread);
     };
   }, [name, argument, refresh]);
   return reading;

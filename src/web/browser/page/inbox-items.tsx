@@ -5,7 +5,7 @@ import type { RequestView } from "../../../operations/view/requests.ts";
 import { Badge, Counts, ExitBadge, TaskIcon, workState } from "../ui/badge.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Text } from "../ui/text.tsx";
-import { LOOKS, requestTitle } from "./requests/words.ts";
+import { lookOf, requestTitle } from "./requests/words.ts";
 import { linkTo } from "./route.ts";
 import { Ago } from "./time.tsx";
 
@@ -15,7 +15,7 @@ interface RequestItemProps {
 }
 
 export function RequestItem({ request, open }: RequestItemProps): JSX.Element {
-  const [tone, icon, word] = LOOKS[request.status];
+  const [tone, icon, word] = lookOf(request);
   return (
     <a class="item" href={linkTo({ request: request.request_id })} aria-current={open}>
       <span class={`state-icon ${tone}`}>
@@ -56,7 +56,7 @@ interface TaskItemProps {
 
 export function TaskItem({ task, open, named }: TaskItemProps): JSX.Element {
   const { task_id, title, proposal_state, size, asks, approved, base_moved, comment_count, exit_code } = task;
-  const { revision = 1, verdict_summary } = task;
+  const { revision = 1, verdict_summary, outdated_verdict } = task;
   const undecided = task.rejected ? "rejected" : task.revised ? "revised" : undefined;
   const state = proposal_state === "proposed" ? undecided : (proposal_state ?? workState(task));
   return (
@@ -78,7 +78,13 @@ export function TaskItem({ task, open, named }: TaskItemProps): JSX.Element {
       {verdict_summary?.includes("·") && <span class="verdict">{verdict_summary}</span>}
       <span class="tags">
         {asks && <span class="badge warn">{asks}?</span>}
-        {approved && <span class="badge good">{approved} approved</span>}
+        {approved && !task.attempt_failed && <span class="badge good">{approved} approved</span>}
+        {task.attempt_failed && <span class="badge bad">{approved} failed</span>}
+        {outdated_verdict && (
+          <span class={`badge ${outdated_verdict === "FAIL" ? "bad" : "quiet"}`}>
+            outdated {outdated_verdict}
+          </span>
+        )}
         {!asks && state && state !== "ran" && task.group !== "running" && <Badge state={state} />}
         {task.applied_task_id && !task.revised && <span class="badge quiet">earlier one applied</span>}
         {exit_code !== undefined && <ExitBadge code={exit_code} />}

@@ -28,21 +28,31 @@ export function showFile(file: Element | null | undefined): void {
   file?.querySelector<HTMLElement>("h3 button")?.focus({ preventScroll: true });
 }
 
-/** Goes on from the focused file if it is in view, and otherwise from the first one that is. */
-function moveInFiles(step: number): void {
+function filesInView(): Element[] {
   const files = [...document.querySelectorAll(".file")];
   // The bars that stay at the top of the window cover this much of it.
-  const top = files[0] ? parseFloat(getComputedStyle(files[0]).scrollMarginTop) : 0;
-  const inView = files.filter((file) => {
+  const heading = files[0]?.querySelector("header");
+  const top = heading ? parseFloat(getComputedStyle(heading).top) : 0;
+  return files.filter((file) => {
     const box = file.getBoundingClientRect();
     return box.bottom > top && box.top < window.innerHeight;
   });
-  const focused = inView.find((file) => file.contains(document.activeElement));
-  showFile(focused ? files[files.indexOf(focused) + step] : (inView[0] ?? files[0]));
+}
+
+/** A file that has scrolled away does not count, so that no key acts on one that cannot be seen. */
+function focusedFile(): Element | undefined {
+  return filesInView().find((file) => file.contains(document.activeElement));
+}
+
+/** Goes on from the focused file, and otherwise from the first one in view. */
+function moveInFiles(step: number): void {
+  const files = [...document.querySelectorAll(".file")];
+  const focused = focusedFile();
+  showFile(focused ? files[files.indexOf(focused) + step] : (filesInView()[0] ?? files[0]));
 }
 
 const MOVES: Record<string, () => void> = {
-  x: () => document.activeElement?.closest(".file")?.querySelector<HTMLElement>(".viewed")?.click(),
+  x: () => focusedFile()?.querySelector<HTMLElement>(".viewed")?.click(),
   j: () => moveInInbox(1),
   k: () => moveInInbox(-1),
   n: () => moveInFiles(1),

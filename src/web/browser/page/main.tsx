@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { SearchBox } from "../ui/search.tsx";
 import { Prose, Text } from "../ui/text.tsx";
-import { events, useRead } from "./client.ts";
+import { events } from "./client.ts";
 import { Help } from "./help.tsx";
 import { InboxList } from "./inbox.tsx";
 import { handleKey } from "./keys.ts";
@@ -12,14 +12,15 @@ import { RefusalNotice } from "./refusal.tsx";
 import { RequestPage } from "./requests/requests.tsx";
 import { useRoute } from "./route.ts";
 import { TaskPage } from "./task.tsx";
+import { useLive } from "./watch.ts";
 
 function App(): JSX.Element {
   const route = useRoute();
   const [query, setQuery] = useState("");
   const [helping, setHelping] = useState(false);
-  const { data: inbox, error } = useRead("inbox", "", "poll");
+  const { data: inbox, error } = useLive("inbox", "");
   // What waits is counted in the whole inbox, whatever is being searched for.
-  const { data: found } = useRead("inbox", query || undefined, "poll");
+  const { data: found, error: searchError } = useLive("inbox", query.trim() || undefined);
   const recovered = useRecoveryNotices();
   const open = route.task ?? route.request;
 
@@ -49,7 +50,10 @@ function App(): JSX.Element {
           <IconButton icon="theme" label="Light or dark" shortcut="t" onClick={toggleTheme} />
         </header>
         <SearchBox label="Search" shortcut="/" value={query} onChange={setQuery} />
-        {inbox && <InboxList inbox={(query && found) || inbox} route={route} searching={query !== ""} />}
+        {query && searchError?.code === "LIMIT_EXCEEDED" && <RefusalNotice error={searchError} />}
+        {inbox && (
+          <InboxList inbox={(query.trim() && found) || inbox} route={route} searching={query !== ""} />
+        )}
       </nav>
       <main>
         <a class="back" href="#">
@@ -64,13 +68,21 @@ function App(): JSX.Element {
         {!route.task && route.request && <RequestPage key={route.request} id={route.request} />}
         {!open && inbox && <NothingOpen waiting={waiting} />}
       </main>
-      <div class="toasts">
+      <div class="toasts" ref={makeRoomFor}>
         <Questions page={open} />
         {error && <RefusalNotice error={error} />}
       </div>
       {helping && <Help onClose={() => setHelping(false)} />}
     </div>
   );
+}
+
+/** The notices lie along the bottom of the window, and whatever else stays in view ends above them. */
+function makeRoomFor(toasts: HTMLElement | null): (() => void) | undefined {
+  if (!toasts) return undefined;
+  const observer = new ResizeObserver(() => style.setProperty("--toasts", `${toasts.offsetHeight}px`));
+  observer.observe(toasts);
+  return () => observer.disconnect();
 }
 
 /** Nothing opens by itself, so that no button can appear under a click that was meant for another. */

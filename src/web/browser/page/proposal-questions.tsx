@@ -7,6 +7,7 @@ import { verdictWord } from "../ui/steps.tsx";
 import { Text } from "../ui/text.tsx";
 import { Uncommitted } from "../ui/uncommitted.tsx";
 import { actionOf } from "./command.ts";
+import { Undoes } from "./effects.tsx";
 import type { Field, Question } from "./question.tsx";
 import { OwnerSteps } from "../ui/owner-steps.tsx";
 
@@ -21,12 +22,19 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
     subject: id,
     title: `${verb} ${shortId(id)}`,
   });
-  const files = [
-    (proposal.file_count > 0 || !proposal.owner_steps) && plural(proposal.file_count, "file"),
-    proposal.owner_steps && plural(proposal.owner_steps.length, "step"),
-  ]
-    .filter(Boolean)
-    .join(" and ");
+  const withSteps = (count: number): string =>
+    [
+      (count > 0 || !proposal.owner_steps) && plural(count, "file"),
+      proposal.owner_steps && plural(proposal.owner_steps.length, "step"),
+    ]
+      .filter(Boolean)
+      .join(" and ");
+  const { file_count, added_count, commit_count, owner_steps = [] } = proposal;
+  const undoing = new Intl.ListFormat("en").format([
+    ...(file_count > added_count ? [`restores ${plural(file_count - added_count, "file")}`] : []),
+    ...(added_count > 0 ? [`deletes ${plural(added_count, "new file")}`] : []),
+    ...(owner_steps.length > 0 ? [`undoes ${plural(owner_steps.length, "step")}`] : []),
+  ]);
   const open = task.comments.filter(({ state }) => state === "open").length;
   const place = (
     <strong>
@@ -92,8 +100,10 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
       explanation: (
         <>
           <p>
-            This writes {files} in {place}. Nothing is staged or committed, and you can revert it.
+            This writes {withSteps(file_count)} in {place}. Nothing is staged or committed, and you can revert
+            it.
           </p>
+          <Undoes proposal={proposal} />
           {standing}
           {steps}
           {failed}
@@ -112,8 +122,10 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
       explanation: (
         <>
           <p>
-            This makes one commit of {files} in {place}, with your git identity. Nothing is pushed.
+            This makes one commit of {withSteps(commit_count)} in {place}, with your git identity. Nothing is
+            pushed.
           </p>
+          {standing}
           {failed}
           {owned}
         </>
@@ -127,8 +139,8 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
       explanation: (
         <>
           <p>
-            This makes one commit of {files} on a branch of its own in {place}. Your files, your index and
-            HEAD stay as they are.
+            This makes one commit of {withSteps(commit_count)} on a branch of its own in {place}. Your files,
+            your index and HEAD stay as they are.
           </p>
           {standing}
           {steps}
@@ -147,7 +159,7 @@ export function questionsFor(task: TaskDetail, proposal: ProposalDetail): Record
       confirm: "REVERT",
       explanation: (
         <p>
-          This restores {files} in {place}, exactly as before the APPLY.
+          This {undoing || "restores the files"} in {place}, so that all is exactly as before the APPLY.
         </p>
       ),
       command: () => ({ operation: "revert_controlled_patch", patch_task_id: id, confirmation: "REVERT" }),

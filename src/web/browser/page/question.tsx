@@ -3,7 +3,7 @@ import type { PageCommand } from "../../review/api.ts";
 import type { Commander } from "./command.ts";
 import { Dialog, submitOnControlEnter } from "./dialog.tsx";
 import { useDraft } from "./drafts.ts";
-import { RebaseButton } from "./rebase.tsx";
+import { WayOn } from "./rebase.tsx";
 import { RefusalNotice } from "./refusal.tsx";
 
 /** A text to ask for. What is typed is kept under its name until it has been sent. */
@@ -59,9 +59,7 @@ export function QuestionDialog({
           <FieldInput key={field.name} subject={subject} field={field} readOnly={busy} />
         ))}
         {error && <RefusalNotice error={error} />}
-        {error?.next?.some((step) => "arguments" in step && step.arguments["at"] === "work_tree") && (
-          <RebaseButton id={subject} at="work_tree" />
-        )}
+        {error && <WayOn id={subject} error={error} />}
         <footer class="buttons">
           {busy && (
             <p class="muted" role="status">

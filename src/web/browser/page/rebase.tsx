@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import type { Refusal } from "./client.ts";
 import { openNewTask, useCommand } from "./command.ts";
 import { RefusalNotice } from "./refusal.tsx";
 
@@ -20,4 +21,10 @@ export function RebaseButton({ id, at }: { id: string; at?: "work_tree" }): JSX.
       {error && <RefusalNotice error={error} />}
     </>
   );
+}
+
+/** The button for a refusal's way on, where the task's page has none of its own. */
+export function WayOn({ id, error }: { id: string; error: Pick<Refusal, "next"> }): JSX.Element | null {
+  const takesIn = error.next?.some((step) => "arguments" in step && step.arguments["at"] === "work_tree");
+  return takesIn ? <RebaseButton id={id} at="work_tree" /> : null;
 }

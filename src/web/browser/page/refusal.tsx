@@ -23,9 +23,11 @@ export function RefusalNotice({ error }: { error: Refusal }): JSX.Element {
           <Text>{notice}</Text>
         </p>
       ))}
-      <p class="muted">
-        <Prose>{error.hint}</Prose>
-      </p>
+      {error.hint && (
+        <p class="muted">
+          <Prose>{error.hint}</Prose>
+        </p>
+      )}
     </div>
   );
 }

@@ -1,14 +1,13 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import type { ProposalDetail } from "../../review/detail.ts";
+import type { ProposalDetail, TaskDetail } from "../../review/detail.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Text } from "../ui/text.tsx";
 import { Uncommitted } from "../ui/uncommitted.tsx";
 import { AgentPanel } from "./agent.tsx";
 import { AuditPanel, lineNotes } from "./audit.tsx";
 import { Changes, type ChangesProps } from "./changes/changes.tsx";
-import type { Selection } from "./changes/keep.ts";
-import { useRead } from "./client.ts";
+import { useSelection, type Selection } from "./changes/keep.ts";
+import { useRead, type Refusal } from "./client.ts";
 import { actionOf } from "./command.ts";
 import { CommentsPanel } from "./comments/panel.tsx";
 import { adoptDrafts } from "./drafts.ts";
@@ -16,18 +15,25 @@ import { Heading } from "./heading.tsx";
 import { Images } from "./images.tsx";
 import { Notices } from "./notices.tsx";
 import { RefusalNotice } from "./refusal.tsx";
-import { TaskRequests } from "./requests/requests.tsx";
+import { PendingRequests, TaskRequests } from "./requests/requests.tsx";
 import { CommandPanel, HeadValidationPanel } from "./run-panels.tsx";
 import { ValidationPanel } from "./validation.tsx";
 import { StepsPanel } from "./steps.tsx";
+import { useIsNarrow } from "./use-narrow.ts";
+import { useLive } from "./watch.ts";
 
 const KEEP_ALL: Selection = new Map();
 
 export function TaskPage({ id }: { id: string }): JSX.Element | null {
-  const { data: task, error } = useRead("task", id, "poll");
-  const [unticked, onSelect] = useState<Selection>(KEEP_ALL);
+  const { data: task, error } = useLive("task", id);
   if (!task) return error ? <RefusalNotice error={error} /> : null;
   adoptDrafts(task.id, task.drafts);
+  return <Task task={task} error={error} />;
+}
+
+function Task({ task, error }: { task: TaskDetail; error?: Refusal }): JSX.Element {
+  const [unticked, onSelect] = useSelection(task.id);
+  const isNarrow = useIsNarrow();
   const selection = actionOf(task, "keep") ? unticked : KEEP_ALL;
   // A write takes the whole proposal, which is not what a reader means who has unticked a part of it.
   const held = selection.size > 0;
@@ -37,7 +43,7 @@ export function TaskPage({ id }: { id: string }): JSX.Element | null {
     <>
       <Heading task={task} held={held} />
       {error && error.code !== "UNREACHABLE" && <RefusalNotice error={error} />}
-      <TaskRequests task={task} held={held} />
+      <TaskRequests task={task} held={held} answersLast={isNarrow} />
       {task.error && <RefusalNotice error={task.error} />}
       {proposal && <Notices task={task} proposal={proposal} />}
       {agent && <AgentPanel task={task} agent={agent} />}
@@ -49,6 +55,7 @@ export function TaskPage({ id }: { id: string }): JSX.Element | null {
       ) : (
         answered && <AnswerAudit id={task.id} />
       )}
+      {isNarrow && <PendingRequests task={task} held={held} />}
     </>
   );
 }

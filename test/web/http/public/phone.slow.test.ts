@@ -1,46 +1,17 @@
-import { createHash, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v2 from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { approvals } from "../../../../src/base/db/approvals.ts";
 import { oauthRecords } from "../../../../src/base/db/oauth-records.ts";
 import { signIns } from "../../../../src/base/db/sign-ins.ts";
-import { executablePath } from "../../review/chromium.ts";
 import { createSite, nodeProfile, toolCalls, until } from "../../../support/gate.ts";
+import { lacksChromium, openTab } from "./chromium.ts";
 import { createCertificate, lacksTunnel, serveAppSite, serveBehindNginx, tlsFetch } from "./tunnel.ts";
 
-const lacksPrograms = lacksTunnel || (!executablePath && !process.env.CI);
-
-/** Chromium at a phone's size, which trusts the one certificate and resolves no name but loopback's. */
-async function openPhone({ cert }) {
-  const key = new X509Certificate(cert).publicKey.export({ type: "spki", format: "der" });
-  const args = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    `--ignore-certificate-errors-spki-list=${createHash("sha256").update(key).digest("base64")}`,
-  ];
-  const browser = await chromium.launch({ executablePath, args });
-  const page = await browser.newPage({
-    viewport: { width: 390, height: 844 },
-    isMobile: true,
-    hasTouch: true,
-  });
-  page.setDefaultTimeout(60_000);
-  const faults: string[] = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
-  onTestFinished(async () => {
-    await browser.close();
-    expect(faults).toEqual([]);
-  });
-  return page;
-}
+const lacksPrograms = lacksTunnel || lacksChromium;
 
 async function tap(page, name) {
   const button = page.getByRole("button", { name }).first();
@@ -111,7 +82,7 @@ test.skipIf(lacksPrograms).each([
   const certificate = createCertificate();
   const app = await serveAppSite(certificate);
   const server = await serveBehindNginx(site, certificate, { args: ["--client-host", app.origin] });
-  const phone = await openPhone(certificate);
+  const phone = await openTab(certificate);
   const pair = async () => JSON.parse((await site.cli(["pair", "--json"])).stdout);
   const typeCode = async () => {
     await phone.getByLabel("Pairing code").fill((await pair()).code);

@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { request as requestPlainly } from "node:http";
 import { createServer as createHttpsServer, request } from "node:https";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
@@ -85,6 +86,31 @@ export async function serveBehindNginx(site, certificate, { args = [], directive
   });
   await until(() => existsSync(join(folder, "nginx.pid")) || nginx.exitCode !== null);
   return { ...server, accessLog: () => readFileSync(join(folder, "access.log"), "utf8") };
+}
+
+/**
+ * The built server behind a tunnel that holds every request for 400 ms and drops one in twenty: by turns its answer,
+ * and the request itself. `dropNext` makes the next request the twentieth.
+ */
+export async function serveBehindBadTunnel(site, { key, cert }) {
+  const dropped: string[] = [];
+  let count = 0;
+  const tunnel = createHttpsServer({ key, cert }, (incoming, outgoing) => {
+    const isDropped = ++count % 20 === 0;
+    const arrives = !isDropped || dropped.push(`${incoming.method} ${incoming.url!.split("?")[0]}`) % 2 === 1;
+    const fail = () => outgoing.headersSent || outgoing.writeHead(502).end("Bad gateway");
+    setTimeout(() => {
+      if (!arrives) return fail();
+      const { method, headers, url } = incoming;
+      const sent = requestPlainly(server.local + url, { method, headers, agent: false }, (answer) =>
+        isDropped ? fail() : answer.pipe(outgoing.writeHead(answer.statusCode!, answer.headers)),
+      );
+      outgoing.on("close", () => sent.destroy());
+      incoming.pipe(sent.on("error", fail));
+    }, 400);
+  });
+  const server = await servePublic(site, { origin: `https://localhost:${await listening(tunnel)}` });
+  return { ...server, dropped, requests: () => count, dropNext: () => void (count += 19 - (count % 20)) };
 }
 
 /** `fetch` for one origin, trusting its certificate. */

@@ -12,8 +12,6 @@ import { ReviewedFile, type ReviewedFileProps } from "./reviewed-file.tsx";
 /** A diff up to this size is drawn whole. A larger one is drawn as it scrolls into view. */
 const EAGER_LINES = 2000;
 
-const VIEWED = "viewed";
-
 export interface ComparisonProps extends Pick<ReviewedFileProps, "since" | "layout" | "notes" | "sought"> {
   task: TaskDetail;
   files: ChangedFile[];
@@ -38,10 +36,12 @@ export function Comparison(props: ComparisonProps): JSX.Element {
     if (sought && !passes(sought)) setFilter("");
   }, [sought]);
 
-  const [viewedList, setViewedList] = useDraft(id, VIEWED);
+  // Each comparison shows other lines of a file, so each has its own marks.
+  const viewedKey = since === "base" ? "viewed" : `viewed since ${since}`;
+  const [viewedList, setViewedList] = useDraft(id, viewedKey);
   const viewed = useMemo(() => pathsIn(viewedList), [viewedList]);
   function view(path: string, isViewed: boolean): void {
-    const others = [...pathsIn(readDraft(id, VIEWED))].filter((other) => other !== path);
+    const others = [...pathsIn(readDraft(id, viewedKey))].filter((other) => other !== path);
     setViewedList((isViewed ? [...others, path] : others).join("\n"));
   }
 

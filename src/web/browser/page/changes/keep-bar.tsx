@@ -20,6 +20,11 @@ export function KeepBar({ id, selection, partCount, onReset }: KeepBarProps): JS
   const hunks = without.flatMap((file) => file.hunks ?? []).length;
   const parts = [files > 0 && plural(files, "file"), hunks > 0 && plural(hunks, "hunk")];
   const isEmpty = files === partCount;
+  async function keep(): Promise<void> {
+    const result = await run({ operation: "keep_part", patch_task_id: id, without });
+    if (result) onReset();
+    openNewTask(result);
+  }
   return (
     <section class="notice info keep-bar" aria-label="Keep a part">
       <p>
@@ -32,12 +37,7 @@ export function KeepBar({ id, selection, partCount, onReset }: KeepBarProps): JS
         <button type="button" class="button" onClick={onReset}>
           Tick all
         </button>
-        <button
-          type="button"
-          class="button primary"
-          disabled={busy || isEmpty}
-          onClick={() => void run({ operation: "keep_part", patch_task_id: id, without }).then(openNewTask)}
-        >
+        <button type="button" class="button primary" disabled={busy || isEmpty} onClick={() => void keep()}>
           Keep the rest
         </button>
       </div>

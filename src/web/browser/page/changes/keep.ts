@@ -1,3 +1,6 @@
+import { useMemo } from "preact/hooks";
+import { readDraft, useDraft } from "../drafts.ts";
+
 /** What is unticked of a file: all of it, or some hunks by their index. */
 export type UntickedParts = "all" | number[];
 
@@ -22,4 +25,19 @@ export function withFile(selection: Selection, path: string, leftOut: UntickedPa
   if (leftOut) changed.set(path, leftOut);
   else changed.delete(path);
   return changed;
+}
+
+const UNTICKED = "unticked";
+
+const selectionIn = (draft: string): Selection =>
+  new Map(JSON.parse(draft || "[]") as [string, UntickedParts][]);
+
+/** What is unticked of a task is a draft, like typed text. */
+export function useSelection(id: string): [Selection, (change: (selection: Selection) => Selection) => void] {
+  const [draft, setDraft] = useDraft(id, UNTICKED);
+  function select(change: (selection: Selection) => Selection): void {
+    const changed = change(selectionIn(readDraft(id, UNTICKED)));
+    setDraft(changed.size > 0 ? JSON.stringify([...changed]) : "");
+  }
+  return [useMemo(() => selectionIn(draft), [draft]), select];
 }

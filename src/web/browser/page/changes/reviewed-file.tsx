@@ -37,7 +37,7 @@ export interface ReviewedFileProps {
 /** The lines of a file's patch that come before its first row. */
 const HEADER_LINES = 4;
 
-/** The task is polled, and only news about this very file draws it again. Its callbacks must not go stale. */
+/** The task keeps changing, and only news about this very file draws it again. Its callbacks must not go stale. */
 export function ReviewedFile(props: ReviewedFileProps): JSX.Element {
   const { file, sought, onLeaveOut, ...values } = props;
   return useMemo(() => <File {...props} />, [file, sought, !onLeaveOut, JSON.stringify(values)]);

@@ -2,17 +2,19 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { visibleJson } from "../../../../base/visible.ts";
 import type { RequestView } from "../../../../operations/view/requests.ts";
-import type { Validation } from "../../../../validation/verdict.ts";
+import type { ProposalDetail } from "../../../review/detail.ts";
 import { Summary } from "../../ui/evidence.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Prose, Text } from "../../ui/text.tsx";
 import { useCommand } from "../command.ts";
+import { Undoes } from "../effects.tsx";
 import { COMMENT_FIELD } from "../proposal-questions.tsx";
 import type { Question } from "../question.tsx";
 import { AskButton } from "../questions.tsx";
+import { WayOn } from "../rebase.tsx";
 import { RefusalNotice } from "../refusal.tsx";
 import { Ago } from "../time.tsx";
-import { describeRequest, LOOKS } from "./words.ts";
+import { describeRequest, lookOf } from "./words.ts";
 import { plural } from "../../../../base/text.ts";
 
 /** A request arrives by itself, so its Approve button may appear under a click that was meant for another. */
@@ -48,20 +50,31 @@ interface RequestPanelProps {
   request: RequestView;
   /** Parts of the proposal are unticked, so an approval of the whole is not what the reader means. */
   held?: boolean;
-  /** Of the proposal that it is about. */
-  validation?: Validation;
+  proposal?: ProposalDetail;
 }
 
 /** Every field that the approval is bound to is shown, whatever the action. */
-export function RequestPanel({ request, held, validation }: RequestPanelProps): JSX.Element {
-  const { request_id: id, status, action, client, root, task_id, content, comment, obstacle } = request;
+export function RequestPanel({ request, held, proposal }: RequestPanelProps): JSX.Element {
+  const {
+    request_id: id,
+    status,
+    action,
+    client,
+    root,
+    task_id,
+    content,
+    comment,
+    obstacle,
+    failed_attempt,
+  } = request;
+  const hindrance = obstacle ?? failed_attempt?.error;
   const { run, busy, error } = useCommand();
   const [settled, setSettled] = useState(false);
   useEffect(() => {
     const timer = window.setTimeout(() => setSettled(true), SETTLE_MS);
     return () => window.clearTimeout(timer);
   }, []);
-  const [tone, icon] = LOOKS[status];
+  const [tone, icon] = lookOf(request);
   const [headline, consequence] = describeRequest(request);
   const isOpen = status === "pending" || status === "approved";
   const { despite_failure, owner_steps, ...bound } = content;
@@ -96,7 +109,7 @@ export function RequestPanel({ request, held, validation }: RequestPanelProps): 
             type="button"
             class="button"
             disabled={busy || !settled}
-            onClick={() => void run({ operation: "reject_request", request_id: id })}
+            onClick={() => void run({ operation: "withdraw_approval", request_id: id })}
           >
             Withdraw
           </button>
@@ -115,7 +128,7 @@ export function RequestPanel({ request, held, validation }: RequestPanelProps): 
           </div>
         )}
       </header>
-      {isOpen && <Summary validation={validation} />}
+      {isOpen && <Summary validation={proposal?.validation} />}
       {isOpen && despite_failure === true && (
         <p class="obstacle">
           <strong>Its validation is a FAIL.</strong> Approving writes it all the same.
@@ -126,11 +139,24 @@ export function RequestPanel({ request, held, validation }: RequestPanelProps): 
           <strong>It has {plural(owner_steps, "step")} that only you can make.</strong> See the list below.
         </p>
       )}
-      {obstacle && (
-        <p class="obstacle">
-          <strong>It would be refused.</strong> <Prose>{`${obstacle.message} ${obstacle.hint}`}</Prose>
+      {isOpen && action === "APPLY" && proposal && <Undoes proposal={proposal} />}
+      {failed_attempt && (
+        <p class="obstacle typed">
+          <strong>The last attempt failed.</strong>{" "}
+          <Prose>{`${failed_attempt.error.message} ${obstacle ? "" : failed_attempt.error.hint}`}</Prose>
         </p>
       )}
+      {obstacle && (
+        <p class="obstacle">
+          <strong>It would be refused.</strong>{" "}
+          <Prose>
+            {obstacle.message === failed_attempt?.error.message
+              ? obstacle.hint
+              : `${obstacle.message} ${obstacle.hint}`}
+          </Prose>
+        </p>
+      )}
+      {isOpen && task_id && hindrance && <WayOn id={task_id} error={hindrance} />}
       <dl>
         {fields
           .filter(([name]) => isOpen || (name !== "base" && name !== "tree"))
