@@ -7,7 +7,8 @@ export const ERROR_CODES = {
   PATCH_REJECTED: "The change breaks the policy, or changes nothing.",
   PATCH_DOES_NOT_APPLY: "A hunk or edit has no single exact place, or a rebase conflicts.",
   CONFIRMATION_REQUIRED: "The confirmation word is missing or not exact.",
-  WRITE_NOT_AUTHORIZED: "The workspace is read-only, or the setting is the owner's to change.",
+  WRITE_NOT_AUTHORIZED:
+    "The workspace is read-only, the setting is the owner's to change, or the sign-in was revoked.",
   INVALID_STATE_TRANSITION: "The task or proposal is in a state that does not allow the action.",
   BASE_MOVED: "HEAD is not the proposal's base.",
   WORKSPACE_PRECONDITION_FAILED:
