@@ -7,7 +7,8 @@ export const FORGET_CODE = `history.replaceState(null, "", "/pair");`;
 
 /**
  * A link's code is filled in but not sent, or an app that previews the link would spend it. The script sends the
- * form itself, so that a refusal keeps what was typed and leaves no POST in the history.
+ * form itself, so that a refusal keeps what was typed and leaves no POST in the history. During a sign-in, a
+ * refusal has OAuth's shape.
  */
 const SCRIPT = `
 const [form] = document.forms;
@@ -28,8 +29,8 @@ form.addEventListener("submit", async (event) => {
     const body = new URLSearchParams(new FormData(form));
     const answer = await fetch(location.pathname, { method: "POST", body, redirect: "manual" });
     if (answer.type === "opaqueredirect") return location.reload();
-    const { message, hint } = (await answer.json()).error;
-    problem.textContent = message + " " + hint.replaceAll("\\x60", "");
+    const { error, error_description = error.message + " " + error.hint } = await answer.json();
+    problem.textContent = error_description.replaceAll("\\x60", "");
   } catch {
     problem.textContent = "The server did not answer. Press Pair again.";
   }
