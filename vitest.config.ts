@@ -23,7 +23,7 @@ const EXTENDED = [
   "sandbox/container/*",
   "sandbox/jvm",
   "validation/checks/{findings,runners}",
-  "validation/projects",
+  "validation/{projects,services}",
   "web/http/clients",
   "web/http/public/{bad-tunnel,commands,documents,limits,phone,tokens}",
   "web/review/{outcomes,card,firefox}",

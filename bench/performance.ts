@@ -1,6 +1,7 @@
 // Prints the table of docs/internals/performance.md. Usage: npm run bench -- [row...] [--rounds N]
 import { apply } from "./rows/apply.ts";
 import { command, editAndTest, smallCommand } from "./rows/commands.ts";
+import { REPEAT_ROWS } from "./rows/repeat.ts";
 import { memory, scale, start } from "./rows/server.ts";
 import { validate, validateNpm } from "./rows/validate.ts";
 import { readArguments } from "./support/arguments.ts";
@@ -11,6 +12,7 @@ const ROWS: Record<string, (rounds?: number) => Promise<void>> = {
   validate: (rounds) => validate("a trivial step", rounds),
   "validate-dirty": (rounds) => validate("a step that dirties a file", rounds),
   "validate-npm": validateNpm,
+  ...REPEAT_ROWS,
   "edit-and-test": editAndTest,
   command,
   "command-small": smallCommand,

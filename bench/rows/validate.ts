@@ -15,7 +15,7 @@ import {
   type Server,
 } from "../support/site.ts";
 
-function validating(
+export function validating(
   server: Server,
   root: string,
   diff: (round: number) => string,

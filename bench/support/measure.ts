@@ -13,7 +13,7 @@ export function median(values: number[]): number {
 /** Gives the milliseconds of one round. Whatever else it does, such as resetting files, is not counted. */
 export type Sample = (round: number) => Promise<number>;
 
-export type Target = { atMost: number } | { timesFaster: number };
+export type Target = { atMost: number; orMoreMs?: number } | { timesFaster: number };
 
 /** A model takes at least this long between two calls. The server starts its spare runner meanwhile. */
 const REST_MS = 1000;
@@ -43,7 +43,11 @@ export async function compare(
     return console.log(`| ${work} | ${ms(mine)} | ${ms(theirs)} | ${(mine / theirs).toFixed(2)}x | none | |`);
   const [ratio, goal, met] =
     "atMost" in target
-      ? [`${(mine / theirs).toFixed(2)}x`, `at most ${target.atMost}x`, mine / theirs <= target.atMost]
+      ? [
+          `${(mine / theirs).toFixed(2)}x`,
+          `at most ${target.atMost}x${target.orMoreMs ? `, or ${target.orMoreMs} ms more` : ""}`,
+          mine <= Math.max(theirs * target.atMost, theirs + (target.orMoreMs ?? 0)),
+        ]
       : [
           `${(theirs / mine).toFixed(1)}x faster`,
           `at least ${target.timesFaster}x faster`,

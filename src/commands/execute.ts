@@ -18,6 +18,9 @@ import { chooseEnvironment } from "../sandbox/choose.ts";
 import { holdImageAnew } from "../sandbox/container/image.ts";
 import type { Environment, Instance, Program } from "../sandbox/environment.ts";
 import { environmentFacts } from "../sandbox/identity.ts";
+import { hasWholeNetwork } from "../sandbox/settings.ts";
+import { seedWarmCaches } from "../validation/base-caches.ts";
+import { runPreparationStep } from "../validation/downloads.ts";
 import { brokeDown, noSandbox } from "../validation/explain.ts";
 import { FailureReader } from "../validation/failures/reader.ts";
 import { preparationSpec } from "../validation/preparation.ts";
@@ -28,6 +31,7 @@ import { type Aftermath, lookAtAftermath } from "./aftermath.ts";
 import { feed } from "./input.ts";
 import { closeInstance, guestsElsewhere, instanceAt, sandboxFor } from "./live/residence.ts";
 import type { Guest, Place } from "./live/sandbox.ts";
+import { ensureServices } from "./live/services.ts";
 import { notesOnOutcome, notesOnCheckout } from "./notes.ts";
 
 /** What the steps of one command share. `report` is filled in as they go, so an error loses none of it. */
@@ -111,10 +115,22 @@ async function inLiveSandbox(execution: Execution, environment: Environment): Pr
     open: (worktree: WarmWorktree) => image.then(() => open(execution, environment, worktree)),
   };
   try {
-    const { place, prepared } = await sandbox.enter(guest, entry, async (entered) => ({
-      place: entered,
-      prepared: await prepare(execution, entered),
-    }));
+    const { place, prepared, lacking } = await sandbox.enter(guest, entry, async (entered) => {
+      const outcome = await prepare(execution, entered);
+      const network = hasWholeNetwork(workspace);
+      const means = {
+        instance: entered.instance,
+        network,
+        signal,
+        secrets: secretValues(environment.variables),
+      };
+      const needsServices = outcome.status === "PASS" && spec.prepare;
+      return {
+        place: entered,
+        prepared: outcome,
+        lacking: needsServices && (await ensureServices(spec.profile, means)),
+      };
+    });
     if (prepared.status !== "PASS") return prepared;
     const checkoutNotes = notesOnCheckout(run, store, spec, place.worktree.rules);
     guest.startedAt = Date.now();
@@ -128,6 +144,7 @@ async function inLiveSandbox(execution: Execution, environment: Environment): Pr
       return found;
     });
     const notes = [
+      ...(lacking ? [lacking] : []),
       ...notesOnOutcome(report, guestsElsewhere(sandbox)),
       ...(aftermath?.notes ?? []),
       ...(await checkoutNotes),
@@ -175,15 +192,17 @@ function open(
 }
 
 async function prepare(execution: Execution, place: Place): Promise<Outcome> {
-  const { run, spec, report, save } = execution;
+  const { run, store, spec, report, save } = execution;
   const { profile } = spec;
   const { warm } = place.instance;
   let outcome: Outcome = { status: "PASS" };
   if (profile === null || !spec.prepare) return outcome;
-  await place.worktree.prepare(async () => {
+  await place.worktree.prepare(async (lease) => {
+    const circumstances = { store, profile, stateDir: run.context.stateDir, sandbox: run.workspace };
+    if (!spec.fresh) await seedWarmCaches(circumstances, lease, place.instance);
     const keep = await warm?.watch();
     for (const step of profile.preparation) {
-      outcome = await runOne(execution, place, step, timeLimit(step, profile), true);
+      outcome = await runOne(execution, place, step, timeLimit(step, profile), true, runPreparationStep);
       if (outcome.status === "PASS") continue;
       save({ failed_preparation: step.name });
       return false;
@@ -228,6 +247,7 @@ async function runOne(
   step: Step,
   limit: TimeLimit,
   network: boolean,
+  runIt = runStep,
 ): Promise<Outcome> {
   const reader = new FailureReader([instance.root, store.repository.root]);
   const onChild = (child: ProcessId): void => run.adopt(child);
@@ -241,7 +261,7 @@ async function runOne(
     signal: run.signal,
     onChild,
   };
-  const { report: ended, outcome } = await runStep(step, limit, context, reader);
+  const { report: ended, outcome } = await runIt(step, limit, context, reader);
   report.steps.push(ended);
   // A pipe hides the exit code, so failures are read whatever that is.
   using objects = openObjects(store);

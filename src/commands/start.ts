@@ -42,7 +42,8 @@ export async function startCommand(
   const { title, ...program } = await chooseProgram(context, workspace, request, objects.tree(commit));
 
   const current = currentProfile(context.db, workspace);
-  const profile = current && current.profile.preparation.length > 0 ? current.profile : null;
+  const profile =
+    current && (current.profile.preparation.length > 0 || current.profile.services) ? current.profile : null;
   const isOpen = !continues || parent?.state === "proposed" || parent?.state === "applied";
   const given = request.title?.trim() || undefined;
   const spec: CommandSpec = {

@@ -1,8 +1,9 @@
 import type { Readable, Writable } from "node:stream";
 import type { Repository } from "../base/git/repository.ts";
 import type { Child, Exit } from "../base/process/child.ts";
-import type { PreparationCache } from "../worktree/cache/preparation-cache.ts";
-import type { CacheRules } from "../worktree/cache/rules.ts";
+import type { CacheStorage } from "../worktree/cache/base-caches.ts";
+import type { PreparationKey } from "../worktree/cache/key.ts";
+import type { Outputs } from "../worktree/cache/preparation-cache.ts";
 import type { WorktreeSettings } from "../worktree/settings.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import type { EnvironmentFailure } from "./failure.ts";
@@ -37,6 +38,8 @@ export interface Surroundings {
   hiddenPaths: readonly string[];
   /** The worktree is warm. Its programs are commands, which may run side by side and share a loopback and temp folders. */
   isLive?: boolean;
+  /** Services will run beside its steps, so all share one loopback. */
+  hasServices?: boolean;
   copy?: CopyPlan;
 }
 
@@ -47,10 +50,9 @@ export interface CopyPlan {
   signal: AbortSignal;
   /** Trusts nothing that an earlier run left. */
   fresh?: boolean;
-  cacheRules?: CacheRules;
 }
 
-/** An environment that is set up round one worktree. Unless it is live, it runs one program at a time. */
+/** An environment that is set up round one worktree. Unless it is live, it runs one step at a time. */
 export interface Instance extends AsyncDisposable {
   /** The worktree's path, as programs see it. */
   root: string;
@@ -62,8 +64,8 @@ export interface Instance extends AsyncDisposable {
    * what the program did to the tracked files.
    */
   start(argv: readonly string[], options: StartOptions): Promise<Program>;
-  /** For a copy with `cacheRules`, since what preparation makes there never reaches the worktree. */
-  cache?: PreparationCache;
+  /** For a copy, since what steps make there never reaches this machine. */
+  storage?: { outputs(key: PreparationKey): Outputs; caches(key: string): CacheStorage };
   /** For a warm copy, which can be lost while its worktree stays. */
   warm?: {
     isPrepared: boolean;
@@ -83,6 +85,8 @@ export interface StartOptions {
   network: boolean;
   /** In a live instance, gives the program an `input`. */
   hasInput?: boolean;
+  /** It runs beside the other programs, as a service does, and is not meant to change the worktree. */
+  isBeside?: boolean;
   /** Puts the project's own tools first on PATH. */
   withProjectTools?: boolean;
   /** Changes the variables of this one program. */

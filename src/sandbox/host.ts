@@ -56,7 +56,11 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
     network: "loopback",
   };
   const held = isLive ? await sandbox.holdView?.({ argv: [], cwd: worktree.path, env }, view) : undefined;
-  const network = openNetwork({ ...host, owner }, repository, isLive ? { view: held } : undefined);
+  const network = openNetwork(
+    { ...host, owner },
+    repository,
+    isLive || surroundings.hasServices ? { view: held } : undefined,
+  );
   const start = isLive ? commandStarter(own) : undefined;
   return {
     root,

@@ -1,14 +1,23 @@
 import { hash } from "node:crypto";
-import { acquireWorktree } from "../worktree/acquire.ts";
-import { acquireWithCache, type PreparationCache } from "../worktree/cache/preparation-cache.ts";
-import { cacheRules, type CacheRules } from "../worktree/cache/rules.ts";
+import type { Profile } from "../base/schemas/profile.ts";
+import type { Instance } from "../sandbox/environment.ts";
+import { acquireWorktree, type PooledWorktree } from "../worktree/acquire.ts";
+import { hostOutputs } from "../worktree/cache/host-outputs.ts";
+import { keyOf } from "../worktree/cache/key.ts";
+import { preparationCache, type PreparationCache } from "../worktree/cache/preparation-cache.ts";
+import { listWorktree, type ListedFile } from "../worktree/checkout/listing.ts";
 import type { CheckoutRules } from "../worktree/checkout/source.ts";
 import type { WorktreeRequest } from "../worktree/lease.ts";
+import { inputMatcher } from "../worktree/manifests.ts";
+import { matcher } from "../worktree/pathspecs.ts";
 import type { PreparationSpec } from "../worktree/preparation.ts";
-import type { Worktree } from "../worktree/worktree.ts";
 import { describeInputs, describeSharedInputs, type Inputs, type Setting } from "./inputs/inputs.ts";
-import { checkoutMention } from "./own-tree.ts";
-import type { Profile } from "../base/schemas/profile.ts";
+
+/**
+ * The files of a key get this time, so they are older than all that was made from them, also on a hit. pnpm, for one,
+ * installs again if a patch is younger than `node_modules`.
+ */
+const LONG_AGO = Date.UTC(2000, 0, 2);
 
 function specOf({ preparation, cache }: Profile, inputs: Partial<Inputs>): PreparationSpec {
   const commands = preparation.map(({ argv }) => argv);
@@ -31,31 +40,45 @@ export function preparationSpec(
 }
 
 export interface WorktreeWithCache {
-  worktree: Worktree;
-  cache?: PreparationCache;
-  /** In place of `cache`, where a container keeps the outputs. */
-  cacheRules?: CacheRules;
+  worktree: PooledWorktree;
+  /** The cache of the profile's preparation, if it has steps that can be cached. A container's is its instance's. */
+  openCache(instance?: Instance): PreparationCache | undefined;
 }
 
-/** A worktree for a run of the profile, with the cache of its preparation if it has one. */
+/** A worktree for a run of the profile. */
 export async function acquireFor(
   profile: Profile | undefined,
   request: WorktreeRequest & { stateDir: string; setting: Setting },
 ): Promise<WorktreeWithCache> {
-  const { stateDir, setting, commit } = request;
-  // What preparation reads at the checkout's path leaves no trace in the worktree.
-  const readsCheckout = profile && checkoutMention({ ...profile, validation: [] }, setting.root, setting);
-  if (!profile?.cache || profile.preparation.length === 0 || commit === null || readsCheckout) {
-    return { worktree: await acquireWorktree(request) };
+  const { stateDir, setting, commit, fresh = false } = request;
+  if (!profile?.cache || profile.preparation.length === 0 || commit === null) {
+    return { worktree: await acquireWorktree(request), openCache: () => undefined };
   }
-  // A preparation that reads the repository through git is never cached, so no tag matters to one that is.
+  // A cached step has no `.git`, so no tag matters to it.
   const spec = specOf(profile, {
     ...describeInputs(stateDir, setting, profile.preparation),
     tags: undefined,
   });
-  if (setting.container) {
-    const worktree = await acquireWorktree(request);
-    return { worktree, cacheRules: cacheRules(worktree, commit, spec) };
-  }
-  return acquireWithCache({ ...request, commit }, spec);
+  const isInput = inputMatcher(spec);
+  let tracked: ListedFile[] = [];
+  let inputs: ListedFile[] = [];
+  const worktree = await acquireWorktree({
+    ...request,
+    async times(top) {
+      tracked = await listWorktree(top, []);
+      inputs = tracked.filter(({ path }) => isInput(path));
+      return Object.fromEntries(inputs.map(({ path }) => [path, LONG_AGO]));
+    },
+  });
+  const { lease } = worktree;
+  lease.provided.push(matcher(spec.outputs));
+  return {
+    worktree,
+    openCache(instance) {
+      const key = keyOf(lease, spec, tracked, inputs);
+      if (key.steps === 0) return undefined;
+      const outputs = setting.container ? instance?.storage?.outputs(key) : hostOutputs(lease, key, tracked);
+      return outputs && preparationCache(lease, key, outputs, fresh);
+    },
+  };
 }

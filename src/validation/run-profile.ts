@@ -6,7 +6,9 @@ import type { ProcessId } from "../base/process/identity.ts";
 import { openLog, type Log } from "../base/process/log.ts";
 import { hasWholeNetwork, type SandboxSettings } from "../sandbox/settings.ts";
 import { redact, secretValues } from "../base/secrets/scan.ts";
+import { noteBaseRun, wantsBaseRun } from "../worktree/cache/base-caches.ts";
 import type { WorktreeSettings } from "../worktree/settings.ts";
+import { cachesKey, openBaseCaches } from "./base-caches.ts";
 import { brokeDown, noSandbox } from "./explain.ts";
 import { checkoutMention } from "./own-tree.ts";
 import { withUnchecked } from "./unchecked.ts";
@@ -53,6 +55,19 @@ export async function runProfile(request: RunRequest): Promise<Report> {
   };
 }
 
+/**
+ * Runs the profile on HEAD for the sake of its caches, if a proposal's run has shown that they lack something. Someone
+ * who only ever validates proposals would otherwise never have any.
+ */
+export async function fillBaseCaches(request: RunRequest): Promise<void> {
+  const { store, signal } = request;
+  const { head } = store.repository;
+  if (head === null || signal.aborted || !wantsBaseRun(store, cachesKey(request))) return;
+  await runProfile({ ...request, commit: head, fresh: false, onProgress: () => undefined });
+  // A HEAD that cannot be prepared is not tried again and again.
+  if (!signal.aborted) noteBaseRun(store, cachesKey(request), true);
+}
+
 async function runLogged(request: RunRequest, findings: Findings): Promise<Outcome> {
   const checkout = request.store.repository.root;
   let log: Log | undefined;
@@ -97,17 +112,35 @@ async function runInWorktree(
   const { worktree } = provided;
   let ending: Ending;
   try {
-    const copy = { ...request, ...provided, settings: worktrees, isWarm: false };
+    const copy = { ...request, worktree, settings: worktrees };
     await using instance = await environment.open({
       ...request,
       worktree,
       repository: store.repository,
+      hasServices: Boolean(profile.services?.length),
       copy,
     });
     const network = hasWholeNetwork(sandbox);
     const { sandboxed } = means.findings;
-    const cache = provided.cache ?? instance.cache;
-    ending = await runSequence({ ...request, ...means, worktree, cache, instance, sandboxed, network });
+    const caches = {
+      cache: provided.openCache(instance),
+      baseCaches: openBaseCaches(
+        { ...request, isPartial: Boolean(request.validate) },
+        worktree.lease,
+        instance,
+      ),
+    };
+    const secrets = secretValues(environment.variables);
+    ending = await runSequence({
+      ...request,
+      ...means,
+      ...caches,
+      worktree,
+      instance,
+      sandboxed,
+      network,
+      secrets,
+    });
     ending = await withUnchecked(ending, worktree);
   } catch (error) {
     ending = brokeDown("infrastructure_failed", error, request.signal);

@@ -1,12 +1,16 @@
 import { nameSome } from "../base/page.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
+import type { BaseCaches } from "../worktree/cache/base-caches.ts";
+import type { PreparationCache } from "../worktree/cache/preparation-cache.ts";
+import type { Worktree } from "../worktree/worktree.ts";
+import { runPreparationStep } from "./downloads.ts";
 import { ABORTED } from "./explain.ts";
 import { FailureReader } from "./failures/reader.ts";
-import type { WorktreeWithCache } from "./preparation.ts";
 import type { Profile, Step } from "../base/schemas/profile.ts";
 import { fitSteps, incomplete, type Outcome, type Report, type StepReport } from "../base/schemas/report.ts";
 import { runStep, type StepContext, type TimeLimit } from "./run-step.ts";
+import { Services } from "./services/services.ts";
 
 export interface Progress {
   current_step: string;
@@ -17,10 +21,21 @@ export interface Progress {
 /** What is known of a run so far. It is filled in as the run goes, so an error loses none of it. */
 export type Findings = Pick<
   Report,
-  "failures" | "failures_omitted" | "steps" | "sandboxed" | "preparation_cache" | "not_cached"
+  | "failures"
+  | "failures_omitted"
+  | "steps"
+  | "sandboxed"
+  | "preparation_cache"
+  | "cached_steps"
+  | "not_cached"
 >;
 
-export interface SequenceContext extends Omit<StepContext, "worktree">, WorktreeWithCache {
+export interface SequenceContext extends StepContext {
+  worktree: Worktree;
+  cache?: PreparationCache;
+  baseCaches?: BaseCaches;
+  /** The values of the owner's variables that no report may show. */
+  secrets: readonly string[];
   store: PrivateStore;
   commit: string;
   profile: Profile;
@@ -37,34 +52,69 @@ const PASS: Outcome = { status: "PASS" };
 const LONGEST_PATH = 120;
 const LONGEST_OBSTACLE = 600;
 
-/** Runs preparation, or restores it, and then validation, up to the first step that does not pass. */
+/** Runs preparation, or restores it, and then validation among its services, up to the first step that does not pass. */
 export async function runSequence(context: SequenceContext): Promise<Ending> {
-  const deadline = performance.now() + context.profile.total_timeout_seconds * 1000;
+  const { profile, baseCaches, signal } = context;
+  await baseCaches?.restore();
+  const deadline = performance.now() + profile.total_timeout_seconds * 1000;
   const prepared = await prepare(deadline, context);
   if (prepared.status !== "PASS") return prepared;
-  return context.validate?.(context) ?? runSteps(context.profile.validation, deadline, context);
+  const ending = await validate(deadline, context);
+  if (ending.status !== "INCOMPLETE" && !signal.aborted) await baseCaches?.finish();
+  return ending;
+}
+
+async function validate(deadline: number, context: SequenceContext): Promise<Ending> {
+  const { profile, log, findings } = context;
+  await using services = new Services(profile.services ?? [], context);
+  for (const { name, argv } of profile.services ?? [])
+    await log.write(`==> Service ${name}: ${JSON.stringify(argv)}\n`);
+  if (profile.services?.length)
+    context.onProgress({ current_step: "services", steps: fitSteps(findings.steps) });
+  const started = await services.start(timeLimit({}, profile, deadline));
+  if (started.status !== "PASS") return started;
+  const ending = await (context.validate?.(context) ?? runSteps(profile.validation, deadline, context));
+  // A further run passes whatever its tests do.
+  const mayBeToBlame = ending.status === "FAIL" || context.validate !== undefined;
+  return (mayBeToBlame ? await services.failure() : undefined) ?? ending;
 }
 
 async function prepare(deadline: number, context: SequenceContext): Promise<Outcome> {
   const { cache, profile, findings, log } = context;
-  if (cache !== undefined) findings.preparation_cache = (await cache.restore()) ? "hit" : "miss";
-  if (findings.preparation_cache === "hit") {
-    await log.write("==> Preparation restored from the cache\n");
-    return PASS;
+  const cached = profile.preparation.slice(0, cache?.steps ?? 0);
+  const others = profile.preparation.slice(cached.length);
+  let outcome = PASS;
+  if (await cache?.restore()) {
+    Object.assign(
+      findings,
+      { preparation_cache: "hit" },
+      others.length > 0 && { cached_steps: cached.length },
+    );
+    await log.write(`==> Restored from the cache: ${cached.map(({ name }) => name).join(", ")}\n`);
+  } else if (cache) {
+    findings.preparation_cache = "miss";
+    const obstacle = await cache.fill(async (view) => {
+      Object.assign(findings, { steps: [] });
+      delete findings.failures;
+      delete findings.failures_omitted;
+      await log.write(`==> With ${view === "key" ? "only the files of the cache's key" : "all files"}\n`);
+      outcome = await runSteps(cached, deadline, context, view);
+      return outcome.status === "PASS" ? "passed" : outcome.status === "FAIL" ? "failed" : "stopped";
+    });
+    if (obstacle !== undefined) {
+      findings.not_cached = `Preparation was not cached: ${obstacle.slice(0, LONGEST_OBSTACLE)}.`;
+      await log.write(`==> ${findings.not_cached}\n`);
+    }
   }
-  const save = await cache?.watch();
-  const online = { ...context, network: true };
-  const outcome = await runSteps(profile.preparation, deadline, online);
-  // Saved before any validation step can alter it.
-  const obstacle = outcome.status === "PASS" ? await save?.() : undefined;
-  if (obstacle !== undefined) {
-    findings.not_cached = `Preparation was not cached: ${obstacle.slice(0, LONGEST_OBSTACLE)}.`;
-    await log.write(`==> ${findings.not_cached}\n`);
-  }
-  return outcome;
+  return outcome.status === "PASS" ? runSteps(others, deadline, context) : outcome;
 }
 
-async function runSteps(steps: readonly Step[], deadline: number, context: SequenceContext): Promise<Ending> {
+async function runSteps(
+  steps: readonly Step[],
+  deadline: number,
+  context: SequenceContext,
+  view: "key" | "whole" = "whole",
+): Promise<Ending> {
   const { store, commit, worktree, profile, findings, signal } = context;
   let changed: string[] | undefined;
   for (const step of steps) {
@@ -79,7 +129,8 @@ async function runSteps(steps: readonly Step[], deadline: number, context: Seque
     }
     context.onProgress({ current_step: step.name, steps: fitSteps(findings.steps) });
     const reader = new FailureReader([context.instance.root, store.repository.root]);
-    const { report, outcome } = await runStep(step, limit, context, reader);
+    const run = steps === profile.validation ? runStep : runPreparationStep;
+    const { report, outcome } = await run(step, limit, context, reader);
     const tests = steps === profile.validation ? reader.end().counts : undefined;
     findings.steps.push({ ...report, ...(tests && { tests }) });
     if (outcome.status !== "PASS") {
@@ -88,6 +139,7 @@ async function runSteps(steps: readonly Step[], deadline: number, context: Seque
       return outcome;
     }
 
+    if (view === "key") continue;
     // npm marks the `bin` files of a workspace as executable, and a proposal can do so only through a step.
     changed = await worktree.changedPaths({ ignoreModes: true });
     if (changed.length === 0) continue;
@@ -107,7 +159,11 @@ async function runSteps(steps: readonly Step[], deadline: number, context: Seque
   return { ...PASS, changed };
 }
 
-export function timeLimit(step: Step, profile: Profile, deadline = Infinity): TimeLimit {
+export function timeLimit(
+  step: Pick<Step, "timeout_seconds">,
+  profile: Profile,
+  deadline = Infinity,
+): TimeLimit {
   const own = (step.timeout_seconds ?? profile.default_step_timeout_seconds) * 1000;
   const left = deadline - performance.now();
   if (left < own) return { ms: left, key: "total_timeout_seconds" };

@@ -8,7 +8,7 @@ import { handOut, type Worktree } from "./worktree.ts";
 export { WorktreeUnavailable, type Worktree };
 
 export interface PooledWorktree extends Worktree {
-  /** For the preparation cache. */
+  /** For the caches. */
   lease: Lease;
 }
 

@@ -107,6 +107,7 @@ export interface CopyOptions {
   onFile?(copy: string): void;
   leavesOut?(from: string, isFolder: boolean): boolean;
   signal?: AbortSignal;
+  renewsTimes?: boolean;
 }
 
 /** Copies files with their modes and times, cloned where the file system can. Sockets and pipes are left out. */
@@ -129,6 +130,6 @@ export async function copyTree(from: string, to: string, options: CopyOptions = 
   } else if (stats.isFile()) {
     fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
     options.onFile?.(to);
-    fs.utimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+    if (!options.renewsTimes) fs.utimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
   }
 }

@@ -23,8 +23,8 @@ export interface WorktreeRequest {
 }
 
 export interface FileTimes {
-  /** The latest time of modification that each of these files may have, in milliseconds. */
-  times?: Record<string, number>;
+  /** Gives the latest time of modification that each of some files may have, in milliseconds. */
+  times?: (top: Checkout) => Promise<Record<string, number>>;
 }
 
 /** The parts of a slot. A run can write `root` and `temp`, and read `objects`. */
@@ -79,7 +79,7 @@ export async function fillSlot(
   const rules = pathRules({ protectedPaths: settings.protected_paths });
   const plan = { ...request, ...layout, isWithheld: (path: string) => rules.isWithheld(path) };
   const top = await checkOut(plan, store.repository, commit);
-  await backdate(top, request.times ?? {}, request.signal);
+  await backdate(top, (await request.times?.(top)) ?? {}, request.signal);
   const names = readdirSync(root);
   const isClockSteady = watchClock();
   const isSealed = await seal(layout.seal);

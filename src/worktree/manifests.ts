@@ -8,8 +8,8 @@ import { keyFileMatcher, wordsOf, type PreparationSpec } from "./preparation.ts"
 const isManifest = matcher(
   [
     "package.json package-lock.json npm-shrinkwrap.json pnpm-*.yaml .pnpmfile.* .npmrc .yarnrc* bunfig.toml",
-    "*.lock *.lockb /patches *.patch *.tgz binding.gyp *.prisma .nvmrc .node-version .tool-versions mise.toml",
-    "pyproject.toml setup.{py,cfg} *requirements*.txt /requirements constraints*.txt Pipfile uv.toml .python-version",
+    "**/.yarn/{releases,plugins} *.lock *.lockb /patches *.patch *.tgz *.gyp *.prisma .nvmrc .node-version .tool-versions mise.toml",
+    "pyproject.toml setup.{py,cfg} *requirements*.txt /requirements poetry.toml constraints*.txt Pipfile uv.toml .python-version",
     "Cargo.toml rust-toolchain* .cargo go.{mod,sum,work} pom.xml .mvn *.gradle *.gradle.kts gradle.properties /gradle",
     "Gemfile *.gemspec composer.json *.{cs,fs}proj mix.exs Package.swift CMakePresets.json conanfile.* vcpkg.json",
   ].flatMap((line) => line.split(" ")),

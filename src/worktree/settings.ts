@@ -16,7 +16,9 @@ export const worktreeSettingsSchema = z.strictObject({
     .int()
     .min(0)
     .default(4096)
-    .describe("The disk space that cached preparation outputs may take, in MiB. 0 turns the cache off."),
+    .describe(
+      "The disk space that cached outputs, downloads and builds may take, in MiB. 0 turns the caches off.",
+    ),
   creation_timeout_seconds: z
     .int()
     .min(1)

@@ -5,11 +5,13 @@ import { chmodSync, readFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ownersProxy } from "../sandbox/network/registry.ts";
 import { PROGRAM } from "../support/gate.ts";
 import { lacks } from "../support/programs.ts";
 import { createRepo, scratch, writeFiles } from "../support/repo.ts";
+
+vi.setConfig({ testTimeout: 600_000 });
 
 const NOBODY = 65_534;
 const installed = (path) => join(import.meta.dirname, "node_modules", path);
@@ -24,7 +26,17 @@ function archive(files, format = "tar") {
   return readFileSync(join(folder, "out"));
 }
 
-/** The report of `patchgate validate` on HEAD, with nothing configured but the profile. */
+/** Package managers would otherwise wait for minutes between their attempts. */
+const ONE_ATTEMPT =
+  "npm_config_fetch_retries=0 pnpm_config_fetch_retries=0 YARN_HTTP_RETRY=0 PIP_RETRIES=1 CARGO_NET_RETRY=0".split(
+    " ",
+  );
+const ARCHIVE = /\.(tgz|whl|zip|pom)$|download$/;
+
+/**
+ * What `patchgate validate` on HEAD asks for, with nothing configured but the profile. As the present user, it also
+ * checks that the next commit downloads nothing, and what each kind of outage gives.
+ */
 async function validate({ files, home: settings = {}, served, profile, tools = {}, env = {} }: any, uid?) {
   const owner = await ownersProxy(served);
   const repo = createRepo(files);
@@ -36,13 +48,30 @@ async function validate({ files, home: settings = {}, served, profile, tools = {
   if (uid) execFileSync("chown", ["-Rh", `${uid}:${uid}`, repo.outside]);
   const variables = { HOME: home, PATH: `${bin}:${process.env.PATH}`, HTTP_PROXY: owner.url, ...env };
   const options = { cwd: repo.root, env: variables, uid, gid: uid };
-  const { stdout } = await promisify(execFile)(
-    process.execPath,
-    [PROGRAM, "validate", "--json"],
-    options,
-  ).catch((error) => error);
-  expect(JSON.parse(stdout), stdout).toMatchObject({ status: "PASS", sandboxed: true });
-  return owner.requests;
+  async function run(...flags) {
+    const argv = [PROGRAM, "validate", "--json", ...flags];
+    const { stdout } = await promisify(execFile)(process.execPath, argv, options).catch((error) => error);
+    return JSON.parse(stdout);
+  }
+  const first = await run();
+  expect(first, JSON.stringify(first)).toMatchObject({ status: "PASS", sandboxed: true });
+  const requests = owner.requests.splice(0);
+  if (uid) return requests;
+
+  repo.commit({ "notes.md": "edited\n" });
+  expect((await run()).status).toBe("PASS");
+  expect.soft(owner.requests.filter((path) => ARCHIVE.test(path))).toEqual([]);
+
+  const workspace = { root: repo.root, validation: profile, sandbox_allow: { env: ONE_ATTEMPT } };
+  writeFiles(home, { ".config/patchgate/config.json": JSON.stringify({ workspaces: [workspace] }) });
+  for (const outage of [503, 429, "cut", 404] as const) {
+    owner.outage = outage;
+    const { status, reason, steps } = await run("--rerun");
+    expect
+      .soft(reason ?? status, `${outage}: ${steps.at(-1)?.output_tail}`)
+      .toBe(outage === 404 ? "FAIL" : "download_failed");
+  }
+  return requests;
 }
 
 function npmRegistry() {
@@ -187,3 +216,30 @@ test.skipIf(lacks("cargo", "--version"))("cargo, with a target folder that the o
   });
   expect(requests).toContain("crates.test/dl/double/1.0.0/download");
 });
+
+test.skipIf(lacks("go", "version"))("Go", async () => {
+  const mod = "module go.test/double\n";
+  const requests = await validate({
+    files: { "go.mod": "module app\n\ngo 1.18\n\nrequire go.test/double v1.0.0\n", ".gitignore": "go.sum\n" },
+    served: {
+      "modules.test/go.test/double/@v/v1.0.0.info": '{"Version": "v1.0.0"}',
+      "modules.test/go.test/double/@v/v1.0.0.mod": mod,
+      "modules.test/go.test/double/@v/v1.0.0.zip": zipOf({ "go.test/double@v1.0.0/go.mod": mod }),
+    },
+    env: { GOPROXY: "http://modules.test", GOSUMDB: "off" },
+    profile: {
+      preparation: [step("go", "mod", "download", "all")],
+      validation: [step("go", "mod", "verify")],
+    },
+  });
+  expect(requests).toContain("modules.test/go.test/double/@v/v1.0.0.zip");
+});
+
+/** Go refuses a module's archive if it has entries for folders. */
+function zipOf(files) {
+  const write = `import json, sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w") as z: [z.writestr(*each) for each in json.load(sys.stdin).items()]`;
+  const file = join(scratch(), "out.zip");
+  execFileSync("python3", ["-c", write, file], { input: JSON.stringify(files) });
+  return readFileSync(file);
+}

@@ -20,7 +20,7 @@ sandboxTest(
     write("seen.txt", isHere + " " + fs.readFileSync("deps/link", "utf8"));`);
     const repo = createRepo({ "f.txt": "a\nb\nc\n", "seen.txt": "", ".gitignore": "deps\n" });
     const gate = await withAgent(agent, { repo, policy: { validation } });
-    expect(await gate.validate(await gate.submit())).toMatchObject({
+    expect(await gate.validate(await gate.propose({ "a.md": "a\n" }))).toMatchObject({
       status: "PASS",
       preparation_cache: "miss",
     });

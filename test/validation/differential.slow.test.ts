@@ -150,7 +150,10 @@ test.skipIf(process.platform !== "linux")(
       const { validation: shown } = await gate.call("task_result", { task_id: proposal.id, wait_seconds: 0 });
       if (shown?.ready && !shown.outdated) expect(shown.status, story).toBe(expected.status);
       const report = await gate.validate(proposal.id, { rerun });
-      expect({ status: report.status, output: report.steps.at(-1)?.output_tail }, story).toEqual(expected);
+      expect(
+        { status: report.status, output: report.steps.at(-1)?.output_tail },
+        story + JSON.stringify(report),
+      ).toEqual(expected);
       seen[report.reused ? "reused" : report.preparation_cache] += 1;
       seen[report.status] += 1;
     }

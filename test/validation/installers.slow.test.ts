@@ -65,9 +65,17 @@ test(
 
     const scripts = { test: "node check.js", postinstall: "node src/main.js" };
     const hooked = { "package.json": manifest({ scripts }) };
-    expect(await verdict(hooked)).toBe("PASS miss");
-    expect(await verdict({ ...hooked, "check.js": "" })).toBe("PASS hit");
-    expect(await verdict({ ...hooked, "src/main.js": "process.exit(1)\n" })).toBe("FAIL miss");
+    expect(await verdict(hooked)).toBe("PASS");
+    expect(await verdict({ ...hooked, "src/main.js": "process.exit(1)\n" })).toBe("FAIL");
+
+    // No read shows that this script depends on the file, and without the file it passes.
+    const looking = {
+      ...hooked,
+      "src/main.js":
+        'process.exit(Number(require("fs").statSync("data", { throwIfNoEntry: false })?.size > 1));',
+    };
+    expect(await verdict({ ...looking, data: "1" })).toBe("PASS");
+    expect(await verdict({ ...looking, data: "12" })).toBe("FAIL");
   },
 );
 

@@ -1,19 +1,18 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { cacheRules } from "../../src/worktree/cache/rules.ts";
 import { collectWorktrees, worktreeUsage } from "../../src/worktree/pool/collect.ts";
 import { lacks } from "../support/programs.ts";
 import { RECYCLES, createRepo, fingerprint } from "../support/repo.ts";
 import { worktreesOf } from "./support.ts";
 
-const SPEC = {
-  outputs: ["node_modules"],
-  key_files: ["lock.json", "**/package.json"],
-  digest: "install",
-  commands: [],
-};
+const profileOf = ({ argv, outputs = ["node_modules"], key_files = ["lock.json"] }) => ({
+  preparation: [{ name: "install", argv }],
+  validation: [{ name: "check", argv: ["true"] }],
+  cache: { outputs, key_files },
+});
+const NPM = { argv: ["npm", "ci"] };
 
 const INSTALLED = {
   "node_modules/left/index.js": "left\n",
@@ -30,16 +29,20 @@ async function project(settings = {}, files = {}) {
     ...files,
   });
   const worktrees = await worktreesOf(repo, settings);
-  const open = (commit?, spec = {}, options = {}) => worktrees.cached(commit, { ...SPEC, ...spec }, options);
+  const open = (commit?, spec = {}, options = {}) =>
+    worktrees.cached(commit, profileOf({ ...NPM, ...spec }), options);
   /** `work` is the files that preparation makes, or its script. */
   const prepare = async (work: any = INSTALLED, spec = {}) => {
     const worktree = await open(undefined, spec);
     expect(await worktree.cache.restore()).toBe(false);
-    const save = await worktree.cache.watch();
-    if (typeof work === "string") execFileSync("sh", ["-ec", work], { cwd: worktree.path });
-    else worktree.files.write(work);
-    await worktree.changedPaths();
-    return { ...worktree, obstacle: await save() };
+    fs.mkdirSync(join(worktree.tempDir, "home"));
+    const views = [];
+    const obstacle = await worktree.cache.fill(async (view) => {
+      views.push(view);
+      if (typeof work !== "string") return (worktree.files.write(work), "passed");
+      return spawnSync("sh", ["-ec", work], { cwd: worktree.path }).status === 0 ? "passed" : "failed";
+    });
+    return { ...worktree, obstacle, views };
   };
   const hits = async (commit?, spec = {}) => {
     const worktree = await open(commit, spec);
@@ -97,7 +100,7 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
     await (await prepare()).release();
     expect(await hits(await propose({ "lock.json": "2\n" }))).toBe(false);
     expect(await hits(await propose({ "packages/new/package.json": "{}\n" }))).toBe(false);
-    expect(await hits(undefined, { digest: "other" })).toBe(false);
+    expect(await hits(undefined, { argv: ["npm", "install"] })).toBe(false);
     expect(await hits()).toBe(true);
   });
 
@@ -116,7 +119,7 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
     ["names the user's checkout", (repo) => ({ "node_modules/app.pth": `${repo.path("packages/app")}\n` })],
     ["makes the output a link", (repo) => ({ node_modules: { symlink: repo.outside } })],
     ["changes a tracked file", () => ({ ...INSTALLED, "packages/app/main.js": "generated\n" })],
-    ["makes a file that is no output", () => ({ ...INSTALLED, "dist/main.js": "built\n" })],
+    ["changes a file of its key", () => ({ ...INSTALLED, "lock.json": "generated\n" })],
     ["is larger than the cap", () => ({ "node_modules/big": Buffer.alloc(2 << 20, 1) })],
   ])("a preparation that %s is not saved", async (_, files) => {
     const { repo, prepare, hits } = await project({ cache_max_mb: 1 });
@@ -124,9 +127,9 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
     expect(await hits()).toBe(false);
   });
 
-  test("a hit has the by-products, the empty folders and what was put into the home", async () => {
+  test("a hit has all that was made, the empty folders and what was put into the home", async () => {
     const { repo, prepare, open } = await project({ copy: ["certs"] });
-    repo.write({ "certs/test.pem": "x" });
+    repo.write({ "certs/test.txt": "x" });
     const made = [
       "node_modules/a",
       "app.egg-info/PKG-INFO",
@@ -146,68 +149,48 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
   });
 
   test.each([
-    ["echo y >> certs/test.pem", "changes to certs/test.pem"],
-    ["rm certs/test.pem", "changes to certs/test.pem"],
-    ["echo y > certs/made.pem", "also made certs/made.pem"],
-    ["echo [hooks] >> .git/config", "changes to .git/config"],
-    ["git show HEAD:packages/app/main.js > node_modules/main.js", "through git"],
+    ["echo y >> certs/test.txt", "changes to certs/test.txt"],
+    ["rm certs/test.txt", "changes to certs/test.txt"],
+    ["echo [hooks] >> .git/config", "fails with only the files of its key"],
+    ["test -e packages/app/main.js", "fails with only the files of its key"],
   ])("a preparation that runs `%s` is not saved", async (script, reason) => {
     const { repo, prepare } = await project({ copy: ["certs"] });
-    repo.write({ "certs/test.pem": "x" });
+    repo.write({ "certs/test.txt": "x" });
     expect((await prepare(`mkdir node_modules; ${script}`)).obstacle).toContain(reason);
   });
 
-  test("whatever preparation read, listed or may have looked for decides, though no key file names it", async () => {
-    const script = `mkdir node_modules; . tools/lib.sh; ls plugins > node_modules/plugins; ln data.txt node_modules/data
-      if [ -f packages/extra.js ]; then exit 1; fi`;
-    const unread = {
-      "tools/lib.sh": "",
-      "plugins/a.js": "a",
-      "data.txt": "data",
-      "src/a.js": "b",
-      "README.md": "c",
-    };
-    const { prepare, propose, hits } = await project({}, { ...unread, "tools/run.sh": script });
-    await (await prepare("sh tools/run.sh")).release();
-    const served = async (paths) => {
-      const found = [];
-      for (const path of paths) if (await hits(await propose({ [path]: "new" }))) found.push(path);
-      return found;
-    };
-    const noticed = [
-      "tools/run.sh",
-      "tools/lib.sh",
-      "data.txt",
-      "plugins/b.js",
-      "packages/extra.js",
-      ".npmrc",
-      "binding.gyp",
-    ];
-    expect(await served(noticed)).toEqual([]);
-    const unnoticed = ["plugins/a.js", "src/a.js", "src/b.json", "README.md", "other.js", "docs/new.md"];
-    expect(await served(unnoticed)).toEqual(unnoticed);
+  test("a package manager sees the manifests and nothing else, and runs once", async () => {
+    const { prepare } = await project({}, { ".npmrc": "", "README.md": "" });
+    const { files, views } = await prepare(
+      "mkdir node_modules; find . -type f | LC_ALL=C sort > ../seen; mv ../seen node_modules",
+    );
+    expect(files.read("node_modules/seen")).toBe("./.npmrc\n./lock.json\n./packages/app/package.json\n");
+    expect([views, files.read("README.md")]).toEqual([["key"], ""]);
   });
 
-  test("a file that was copied without a trace of reading decides too", async () => {
-    const { prepare, propose, hits } = await project();
-    await (await prepare({ "node_modules/clone.js": "1\n" })).release();
-    expect(await hits(await propose({ "packages/app/main.js": "2\n" }))).toBe(false);
+  test("a script that does without a file in silence runs on the whole tree from then on", async () => {
+    const { prepare } = await project({}, { "plugins/a.js": "" });
+    const work = "mkdir node_modules; echo plugins/* > node_modules/list";
+    for (const views of [["key", "whole"], ["whole"]]) {
+      const prepared = await prepare(work, { argv: ["install"] });
+      expect(prepared).toMatchObject({ views, obstacle: expect.stringContaining("node_modules/list") });
+      expect(prepared.files.read("node_modules/list")).toBe("plugins/a.js\n");
+    }
   });
 
-  test("where reads cannot be watched, only a plain install is cached, and it outlasts a change of source", async () => {
-    const { open, propose } = await project();
-    const rulesOn = async (files, commands) => {
-      const commit = await propose(files);
-      const spec = { digest: "", commands, outputs: [], key_files: [] };
-      return cacheRules(await open(commit, { commands }), commit, spec);
-    };
-    const install = [["npm", "ci"]];
-    const basis = await (await rulesOn({ "a.js": "1" }, install)).basisOf(undefined);
-    expect(await (await rulesOn({ "a.js": "2" }, install)).serves(basis)).toBe(true);
-    expect(await (await rulesOn({ "a.js": "1", ".npmrc": "" }, install)).serves(basis)).toBe(false);
-    const hooked = { "package.json": '{"scripts": {"postinstall": "node a.js"}}' };
-    for (const rules of [await rulesOn(hooked, install), await rulesOn({ "a.js": "1" }, [["make", "deps"]])])
-      await expect(rules.basisOf(undefined)).rejects.toThrow("noatime");
+  test("a script's key has the files that it names, and the name of each that is not plainly source", async () => {
+    const script =
+      "mkdir node_modules; if [ -f extra.js ]; then exit 1; fi; wc -c < data.txt > node_modules/size";
+    const { prepare, propose, hits } = await project(
+      {},
+      { "run.sh": script, "data.txt": "", "other.json": "" },
+    );
+    const spec = { argv: ["sh", "run.sh"] };
+    await (await prepare("sh run.sh", spec)).release();
+    const served = [];
+    for (const path of ["run.sh", "data.txt", "extra.js", ".toolrc", "other.json", "src/new.js", "new.md"])
+      if (await hits(await propose({ [path]: "new" }), spec)) served.push(path);
+    expect(served).toEqual(["other.json", "src/new.js", "new.md"]);
   });
 
   test("key files may be written with braces", async () => {
@@ -224,10 +207,11 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
     const { repo, prepare, propose, open } = await project({ recycle: false }, { "crlf.txt": "a\r\n" });
     // Git never finds such a file equal to its blob.
     repo.write({ ".git/info/attributes": "crlf.txt text\n" });
-    const first = await prepare("mkdir node_modules; cat lock.json crlf.txt > node_modules/x");
+    const spec = { key_files: ["lock.json", "crlf.txt"] };
+    const first = await prepare("mkdir node_modules; cat lock.json crlf.txt > node_modules/x", spec);
     const { mtimeMs } = fs.statSync(first.files.path("node_modules/x"));
     await first.release();
-    const second = await open(await propose({ "other.js": "" }));
+    const second = await open(await propose({ "other.js": "" }), spec);
     expect(await second.cache.restore()).toBe(true);
     expect(fs.statSync(second.files.path("lock.json")).mtimeMs).toBeLessThan(mtimeMs);
     expect([await second.changedPaths(), second.files.git("diff-files", "lock.json")]).toEqual([[], ""]);
@@ -255,10 +239,13 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
   test("of concurrent savers, each saves whole", async () => {
     const { open } = await project();
     const runs = await Promise.all([open(), open()]);
-    const saves = await Promise.all(runs.map(({ cache }) => cache.watch()));
-    for (const [index, { files }] of runs.entries())
-      files.write({ "node_modules/a": `${index}`, "node_modules/b": `${index}` });
-    await Promise.all(saves.map((save) => save()));
+    await Promise.all(
+      runs.map(({ cache, files }, index) =>
+        cache.fill(
+          async () => (files.write({ "node_modules/a": `${index}`, "node_modules/b": `${index}` }), "passed"),
+        ),
+      ),
+    );
     await Promise.all(runs.map((run) => run.release()));
     const { cache, files } = await open();
     expect([await cache.restore(), files.read("node_modules/a")]).toEqual([
@@ -270,13 +257,13 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
   test("the least recently used entry makes room, and gc removes the rest", async () => {
     const { prepare, hits, store } = await project({ cache_max_mb: 1 });
     const files = { "node_modules/big": Buffer.alloc(400_000, 1) };
-    for (const digest of ["a", "b"]) await (await prepare(files, { digest })).release();
-    await hits(undefined, { digest: "a" });
-    await (await prepare(files, { digest: "c" })).release();
-    expect([await hits(undefined, { digest: "a" }), await hits(undefined, { digest: "b" })]).toEqual([
-      true,
-      false,
-    ]);
+    for (const name of ["a", "b"]) await (await prepare(files, { key_files: [name] })).release();
+    await hits(undefined, { key_files: ["a"] });
+    await (await prepare(files, { key_files: ["c"] })).release();
+    expect([
+      await hits(undefined, { key_files: ["a"] }),
+      await hits(undefined, { key_files: ["b"] }),
+    ]).toEqual([true, false]);
     await collectWorktrees(store.home, { idle: true });
     expect((await worktreeUsage(store.home)).cache_bytes).toBeLessThan(10_000);
   });

@@ -5,8 +5,9 @@ import { openPrivateStore } from "../../src/base/git/private-store.ts";
 import { openRepository } from "../../src/base/git/repository.ts";
 import { gitText } from "../../src/base/git/run.ts";
 import { writeStoreCommit } from "../../src/base/git/store-commit.ts";
+import { profileSchema } from "../../src/base/schemas/profile.ts";
+import { acquireFor } from "../../src/validation/preparation.ts";
 import { acquireWorktree } from "../../src/worktree/acquire.ts";
-import { acquireWithCache } from "../../src/worktree/cache/preparation-cache.ts";
 import { worktreeSettingsSchema } from "../../src/worktree/settings.ts";
 import { acquireWarmWorktree } from "../../src/worktree/warm/acquire.ts";
 import { fingerprint, repoAt } from "../support/repo.ts";
@@ -28,10 +29,19 @@ export async function worktreesOf(repo, defaults = {}) {
       const worktree = await acquireWorktree({ store, commit, settings: parsed, signal });
       return { ...worktree, files: repoAt(worktree.path) };
     },
-    cached: async (commit = head, spec, options = {}) => {
+    cached: async (commit = head, profile, options = {}) => {
       const settings = worktreeSettingsSchema.parse(defaults);
-      const { worktree, cache } = await acquireWithCache({ store, commit, settings, ...options }, spec);
-      return { ...worktree, cache, files: repoAt(worktree.path) };
+      const setting = { root: repo.root, worktrees: settings };
+      const request = {
+        store,
+        commit,
+        settings,
+        setting,
+        stateDir: join(repo.outside, ".state"),
+        ...options,
+      };
+      const { worktree, openCache } = await acquireFor(profileSchema.parse(profile), request);
+      return { ...worktree, cache: openCache(), files: repoAt(worktree.path) };
     },
     warm: async (commit = head, options = {}, settings = {}) => {
       const parsed = settingsOf({ ...defaults, ...settings });

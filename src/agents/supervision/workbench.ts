@@ -15,12 +15,13 @@ export async function withAgent<T>(
   work: (ask: Ask) => Promise<T>,
 ): Promise<T> {
   const { say, steering } = agent;
-  const { worktree, cache } = await openWorktree(agent, setup.commit);
+  const provided = await openWorktree(agent, setup.commit);
+  const { worktree } = provided;
   try {
     // An agent's own sandbox does not know the alias under which preparation saw the worktree.
     const { stateDir } = agent.run.context;
     const alias = stateAlias(stateDir);
-    if (await cache?.restore(alias === undefined ? undefined : { from: alias, to: stateDir }))
+    if (await provided.openCache()?.restore(alias === undefined ? undefined : { from: alias, to: stateDir }))
       say("Restored the cached preparation");
     let { tree } = setup;
     return await work(async (instruction) => {

@@ -46,6 +46,8 @@ export const reportSchema = z.object({
   total_duration_ms: z.number(),
   sandboxed: z.boolean(),
   preparation_cache: z.enum(["hit", "miss"]).optional(),
+  /** How many steps a hit stood for, if the others of preparation ran. */
+  cached_steps: z.number().optional(),
   /** Why the next run will miss too. */
   not_cached: z.string().optional(),
 });

@@ -7,6 +7,7 @@ import { currentProcess } from "../../base/process/identity.ts";
 import type { Report } from "../../base/schemas/report.ts";
 import { startRun } from "../../runs/start.ts";
 import { checksKey, checksOf, checksRunOf } from "../../validation/assessment.ts";
+import { cachesKey } from "../../validation/base-caches.ts";
 import { readChange } from "../../validation/checks/change.ts";
 import { auditDiff, beyondReach } from "../../validation/checks/diff-findings.ts";
 import { notChecked, questionsOf } from "../../validation/checks/questions.ts";
@@ -14,6 +15,7 @@ import { reportOf } from "../../validation/stored.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
+import { wantsBaseRun } from "../../worktree/cache/base-caches.ts";
 
 /** Records a verdict's checks, and starts the further runs if any are called for. Call it inside a transaction. */
 type BeginChecks = (validation: Run, report: Report, options?: { succeeds: boolean }) => void;
@@ -25,14 +27,16 @@ export async function planChecks(
   task_id: string,
   { commit, base, profile, rerun }: Pick<ValidationSpec, "commit" | "base" | "profile" | "rerun">,
 ): Promise<BeginChecks> {
-  const change = await readChange(await storeOf(context, workspace), base, commit, profile);
+  const store = await storeOf(context, workspace);
+  const change = await readChange(store, base, commit, profile);
   const audit = await auditDiff(change, profile);
   return (validation, report, options) => {
     if (report.status === "INCOMPLETE") return;
     const spec = { commit, base, profile, rerun, validation_id: validation.id, audit };
     const work = { kind: "checks" as const, task_id, key: checksKey(validation, base), spec };
     const questions = questionsOf(change, profile, report);
-    if (questions.length > 0 && profile.evidence_seconds !== 0) {
+    const caches = cachesKey({ stateDir: context.stateDir, sandbox: workspace, profile });
+    if ((questions.length > 0 || wantsBaseRun(store, caches)) && profile.evidence_seconds !== 0) {
       return void startRun(context, workspace, { ...work, ...options });
     }
     const unasked = questions.map((question) => notChecked(question, "`validation.evidence_seconds` is 0"));

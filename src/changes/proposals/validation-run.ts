@@ -9,7 +9,7 @@ import { readChange } from "../../validation/checks/change.ts";
 import { gatherChecks } from "../../validation/checks/gather.ts";
 import { openTrialStore } from "../../validation/checks/trial-store.ts";
 import { subjectOfKey, validationKey } from "../../validation/key.ts";
-import { runProfile, type RunRequest } from "../../validation/run-profile.ts";
+import { fillBaseCaches, runProfile, type RunRequest } from "../../validation/run-profile.ts";
 import { reportOf } from "../../validation/stored.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
 import { planChecks } from "./checks.ts";
@@ -67,7 +67,9 @@ export async function runChecks(run: HostedRun, spec: ChecksSpec): Promise<void>
     };
     const change = await readChange(request.store, spec.base, spec.commit, spec.profile);
     const trials = openTrialStore(request.store.home, validation.key ?? "", spec.rerun);
-    run.finish(await gatherChecks(request, change, reportOf(validation), trials));
+    const checks = await gatherChecks(request, change, reportOf(validation), trials);
+    await fillBaseCaches(request);
+    run.finish(checks);
   } finally {
     clearInterval(watch);
   }

@@ -5,6 +5,7 @@ import type { Database } from "../../base/db/database.ts";
 import { findProposal } from "../../base/db/proposals.ts";
 import type { Instance } from "../../sandbox/environment.ts";
 import { LiveSandbox, type Guest } from "./sandbox.ts";
+import { stopServices } from "./services.ts";
 
 // What a resident runner keeps from one command to the next. It serves one repository.
 
@@ -66,7 +67,9 @@ export async function closeInstance(path: string): Promise<void> {
   const found = opened.get(path);
   opened.delete(path);
   try {
-    await (await found?.instance)?.[Symbol.asyncDispose]();
+    const instance = await found?.instance;
+    if (instance) await stopServices(instance);
+    await instance?.[Symbol.asyncDispose]();
   } catch (error) {
     debug("A sandbox was not closed", error);
   }

@@ -1,10 +1,13 @@
 import { required } from "../../base/errors.ts";
+import { MIB } from "../../worktree/settings.ts";
 import type { Instance, Surroundings } from "../environment.ts";
 import { ownerNetwork, withOwnersProxy, withoutProxy } from "../network/owner-network.ts";
 import { PROJECT_TOOLS } from "../project-tools.ts";
 import type { ContainerSettings, SandboxSettings } from "../settings.ts";
 import { STEP_DEFAULTS } from "../variables.ts";
+import { startBeside } from "./beside.ts";
 import { bringBackTouched } from "./bring-back.ts";
+import { containerCaches, containerOutputs } from "./caches.ts";
 import type { Blueprint } from "./container.ts";
 import { findEngine } from "./engine.ts";
 import { openFresh } from "./fresh.ts";
@@ -13,6 +16,7 @@ import { heldImage } from "./image.ts";
 import { inputSetup, openInput } from "./input.ts";
 import { HOME, TREE } from "./layout.ts";
 import { listContents } from "./manifest.ts";
+import { SavedVolumes } from "./saved-volumes.ts";
 import { startStep } from "./step.ts";
 import { openWarm } from "./warm.ts";
 
@@ -50,17 +54,26 @@ export async function openInContainer(
     ? openWarm(blueprint, plan, listing)
     : openFresh(blueprint, plan, listing, repository.root);
   const copy = await opening.finally(() => listed);
+  const volumes = new SavedVolumes(copy.container, repository.root);
+  const maxBytes = plan.settings.cache_max_mb * MIB;
   const env = { ...STEP_DEFAULTS, ...HOME_VARIABLES, ...variables };
   return {
     root: TREE,
     home: HOME,
     inContainer: true,
-    cache: copy.cache,
+    storage: {
+      outputs: (key) => containerOutputs(copy, volumes, key, maxBytes),
+      caches: (key) => containerCaches(copy, volumes, key, maxBytes),
+    },
     warm: copy.warm,
-    async start(argv, { network, hasInput, withProjectTools, variables: change = (usual) => usual }) {
+    async start(
+      argv,
+      { network, isBeside, hasInput, withProjectTools, variables: change = (usual) => usual },
+    ) {
       const container = network ? await copy.container.online() : copy.container;
-      const shell = container.takeShell();
       const own = change(network ? withOwnersProxy(env, ownerNetwork(variables)) : withoutProxy(env));
+      if (isBeside) return startBeside(container, argv, own);
+      const shell = container.takeShell();
       const files = copy.container.shell;
       const input = hasInput
         ? await openInput(shell, (script, piece) => files.run(script, piece))
@@ -69,7 +82,7 @@ export async function openInContainer(
         ? [withProjectTools ? PROJECT_TOOLS_FIRST : "", input ? inputSetup(shell) : ""].join("\n")
         : EMPTY_TEMP_FOLDERS;
       copy.touched = undefined;
-      const afterwards = isLive ? undefined : () => bringBackTouched(copy);
+      const afterwards = isLive || copy.isNarrow ? undefined : () => bringBackTouched(copy);
       return { ...startStep(container, shell, { argv, variables: own, setup }, afterwards), input };
     },
     hides: () => false,

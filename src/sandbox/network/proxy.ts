@@ -37,7 +37,7 @@ export function serveProxy(listener: Listener, { named, isRegistry, upstream }: 
       const upstreamProxyUrl = loopbackPort(address) ? undefined : proxyFor(upstream, host, port, isHttp);
       return {
         upstreamProxyUrl,
-        ...(!isNamed && !upstreamProxyUrl && { dnsLookup: remoteLookup as typeof lookup }),
+        ...(!upstreamProxyUrl && { dnsLookup: lookupFor(isNamed) as typeof lookup }),
       };
     },
   });
@@ -51,9 +51,14 @@ export function serveProxy(listener: Listener, { named, isRegistry, upstream }: 
   };
 }
 
-/** A name in a lock file can resolve to anything. */
-const remoteLookup: LookupFunction = (host, options, done) =>
-  lookup(host, options, (error, found, family) => {
-    const addresses = typeof found === "string" ? [found] : (found ?? []).map(({ address }) => address);
-    done(addresses.some(isLocal) ? new Error(`${host} leads to this machine.`) : error, found, family);
-  });
+/** A name in a lock file can resolve to anything, so only one that the owner has named may lead to this machine. */
+function lookupFor(isNamed: boolean): LookupFunction {
+  return (host, options, done) =>
+    lookup(host, options, (error, found, family) => {
+      // proxy-chain would answer ENOTFOUND with a 404, which package managers take for a missing package.
+      if (error) return done(new Error(error.message), found, family);
+      const addresses = typeof found === "string" ? [found] : found.map(({ address }) => address);
+      const isRefused = !isNamed && addresses.some(isLocal);
+      done(isRefused ? new Error(`${host} leads to this machine.`) : null, found, family);
+    });
+}

@@ -37,7 +37,8 @@ export async function gatherChecks(
   const [paths, commandOf] = await Promise.all([tree.paths(), commandReader(tree)]);
   const commands = profile.validation.map(commandOf);
   const questions = questionsOf(change, profile, verdict);
-  const first = verdict.preparation_cache === "hit" ? 0 : profile.preparation.length;
+  const { length: prepared } = profile.preparation;
+  const first = prepared - (verdict.preparation_cache === "hit" ? (verdict.cached_steps ?? prepared) : 0);
   let steps = verdict.steps
     .slice(first)
     .map(({ status, duration_ms, tests }, position) => ({ position, status, duration_ms, counts: tests }));

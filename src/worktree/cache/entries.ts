@@ -1,20 +1,23 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { renameWhenFree } from "../../base/open-files.ts";
 import * as z from "zod";
 import { inspect, readJson } from "../files.ts";
-import { discard } from "../pool/slots.ts";
+import { abandonSlot, createSlot, discard } from "../pool/slots.ts";
 import { seal, touchedSince } from "../seal.ts";
-import { footprintSchema } from "./footprint.ts";
 
 // An entry is a folder named `<key>-<id>`, with `entry.json` and one numbered copy for each output. It appears and
 // disappears by one rename, and is never written to in between.
 
 const entrySchema = z.object({
   id: z.string(),
-  /** What preparation ran on, and what it looked at there. */
-  commit: z.string(),
-  footprint: footprintSchema,
+  /** What cached steps made, or the caches of a home. */
+  kind: z.enum(["preparation", "home"]),
+  /** Of a home: the HEAD whose run saved it. */
+  commit: z.string().optional(),
+  /** In place of outputs: why these steps run every time. */
+  obstacle: z.string().optional(),
   /** From the slot's folder, which holds both the worktree and its home. */
   outputs: z.array(z.string()),
   /** The name of the slot that the outputs were made in, and the files which mention it. */
@@ -34,6 +37,13 @@ export interface StoredEntry {
 /** No key can hold what a registry would send today. This bounds how old that answer may be. */
 export const MAX_AGE_MS = 24 * 60 * 60 * 1000;
 
+/** A home's caches grow with each HEAD, so after this long they are begun anew. */
+const MAX_HOME_AGE_MS = 7 * MAX_AGE_MS;
+
+export function isCurrent(kind: CacheEntry["kind"], savedAt: number): boolean {
+  return Math.abs(Date.now() - savedAt) < (kind === "home" ? MAX_HOME_AGE_MS : MAX_AGE_MS);
+}
+
 export function cacheFolder(home: string): string {
   return join(home, "preparations");
 }
@@ -50,7 +60,7 @@ function entryFolders(home: string): string[] {
 /** Undefined for one that is damaged, of another version, or too old. */
 function readEntry(folder: string): CacheEntry | undefined {
   const entry = readJson(join(folder, "entry.json"), entrySchema);
-  return entry && Math.abs(Date.now() - entry.saved_at) < MAX_AGE_MS ? entry : undefined;
+  return entry && isCurrent(entry.kind, entry.saved_at) ? entry : undefined;
 }
 
 /** The most recently used first. */
@@ -63,7 +73,7 @@ export function* entriesWithKey(home: string, key: string): Generator<StoredEntr
 
 /** Whether the folder still holds the entry as it was saved. Windows has no means to tell. */
 export async function isIntact({ folder, entry }: StoredEntry): Promise<boolean> {
-  if (process.platform === "win32") return existsSync(folder);
+  if (process.platform === "win32" || entry.outputs.length === 0) return existsSync(folder);
   const copies = entry.outputs.map((_, index) => join(folder, String(index)));
   return (await touchedSince(join(folder, "seal"), copies)).length === 0;
 }
@@ -82,6 +92,19 @@ export async function publishEntry(
   writeFileSync(join(unfinished, "entry.json"), JSON.stringify(entry));
   mkdirSync(cacheFolder(home), { recursive: true });
   renameWhenFree(unfinished, join(cacheFolder(home), `${key}-${entry.id}`));
+}
+
+export async function publishNote(home: string, key: string, obstacle: string): Promise<void> {
+  const slot = createSlot(home);
+  try {
+    const unfinished = join(slot.folder, "note");
+    mkdirSync(unfinished);
+    const nothing = { outputs: [], origin: slot.name, mentions: [], bytes: 1 };
+    const about = { id: randomUUID(), kind: "preparation" as const, obstacle, saved_at: Date.now() };
+    await publishEntry(unfinished, home, key, { ...about, ...nothing });
+  } finally {
+    abandonSlot(slot);
+  }
 }
 
 /** Keeps the most recently used entries that fit. */

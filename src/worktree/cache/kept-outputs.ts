@@ -7,7 +7,7 @@ import { hasPlainParents, inspect, readJson, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";
 import { seal, touchedSince } from "../seal.ts";
 
-// Between runs, the folders that preparation made wait in the slot, outside the worktree. The next hit on the same
+// Between runs, the folders that came from the cache wait in the slot, outside the worktree. The next hit on the same
 // entry moves them back, and copies from the cache only those of their children in which something was touched.
 
 const outputsSchema = z.object({
@@ -19,51 +19,65 @@ const outputsSchema = z.object({
 
 type Outputs = z.infer<typeof outputsSchema>;
 
-function keptPath({ slot }: Lease, ...path: string[]): string {
-  return join(slot.folder, "kept", ...path);
+type Kind = CacheEntry["kind"];
+
+function keptPath({ slot }: Lease, kind: Kind, ...path: string[]): string {
+  return join(slot.folder, "kept", kind, ...path);
 }
 
 /** Notes that the worktree's outputs are, at this moment, the same as the entry's. */
 export async function sealOutputs(lease: Lease, entry: CacheEntry): Promise<void> {
-  await removeTree(keptPath(lease));
-  mkdirSync(keptPath(lease));
+  const { kind } = entry;
+  await removeTree(keptPath(lease, kind));
+  mkdirSync(keptPath(lease, kind), { recursive: true });
   const folders = entry.outputs.flatMap((path, index) => {
     const stats = lstatSync(join(lease.slot.folder, path));
     return stats.isDirectory() ? [{ path, name: String(index), ino: stats.ino, mode: stats.mode }] : [];
   });
-  if (!(await seal(keptPath(lease, "seal")))) return;
+  if (!(await seal(keptPath(lease, kind, "seal")))) return;
   const outputs: Outputs = { entry: entry.id, bytes: entry.bytes, folders };
-  writeFileSync(keptPath(lease, "outputs.json"), JSON.stringify(outputs));
+  writeFileSync(keptPath(lease, kind, "outputs.json"), JSON.stringify(outputs));
 }
 
 /** Moves the sealed outputs out of the worktree, less what the run touched. Gives the most that they can take on disk. */
 export async function keepOutputs(lease: Lease): Promise<number> {
-  const outputs = readJson(keptPath(lease, "outputs.json"), outputsSchema);
+  const [made, caches] = await Promise.all([keep(lease, "preparation"), keep(lease, "home")]);
+  return made + caches;
+}
+
+async function keep(lease: Lease, kind: Kind): Promise<number> {
+  const outputs = readJson(keptPath(lease, kind, "outputs.json"), outputsSchema);
   for (const { path, name, ino, mode } of outputs?.folders ?? []) {
     const stats = hasPlainParents(lease.slot.folder, path)
       ? inspect(join(lease.slot.folder, path))
       : undefined;
     // A run without this cache may have made a folder of the same name.
-    if (inspect(keptPath(lease, name)) || stats?.ino !== ino || stats.mode !== mode) continue;
-    renameWhenFree(join(lease.slot.folder, path), keptPath(lease, name));
-    await dropTouched(lease, name);
+    if (inspect(keptPath(lease, kind, name)) || stats?.ino !== ino || stats.mode !== mode) continue;
+    renameWhenFree(join(lease.slot.folder, path), keptPath(lease, kind, name));
+    await dropTouched(lease, kind, name);
   }
   return outputs?.bytes ?? 0;
 }
 
+/** Whether anything in these folders is not as it was sealed. */
+export async function hasChanged(lease: Lease, kind: Kind, folders: readonly string[]): Promise<boolean> {
+  return (await touchedSince(keptPath(lease, kind, "seal"), folders)).length > 0;
+}
+
 /** Moves back whatever is kept of this entry and provably untouched. */
 export async function reuseOutputs(lease: Lease, entry: CacheEntry): Promise<void> {
-  const outputs = readJson(keptPath(lease, "outputs.json"), outputsSchema);
+  const { kind } = entry;
+  const outputs = readJson(keptPath(lease, kind, "outputs.json"), outputsSchema);
   if (outputs?.entry !== entry.id) return;
-  for (const { path, name } of outputs.folders.filter(({ name }) => inspect(keptPath(lease, name)))) {
-    await dropTouched(lease, name);
-    renameWhenFree(keptPath(lease, name), join(lease.slot.folder, path));
+  for (const { path, name } of outputs.folders.filter(({ name }) => inspect(keptPath(lease, kind, name)))) {
+    await dropTouched(lease, kind, name);
+    renameWhenFree(keptPath(lease, kind, name), join(lease.slot.folder, path));
   }
 }
 
-async function dropTouched(lease: Lease, name: string): Promise<void> {
-  const folder = keptPath(lease, name);
-  const touched = await touchedSince(keptPath(lease, "seal"), [folder]);
+async function dropTouched(lease: Lease, kind: Kind, name: string): Promise<void> {
+  const folder = keptPath(lease, kind, name);
+  const touched = await touchedSince(keptPath(lease, kind, "seal"), [folder]);
   const children = new Set(touched.map((path) => relative(folder, path).split(sep)[0]));
   for (const child of readdirSync(folder)) if (children.has(child)) await removeTree(join(folder, child));
 }

@@ -1,99 +1,105 @@
 import { messageOf } from "../../base/errors.ts";
-import type { PrivateStore } from "../../base/git/private-store.ts";
-import { acquireWorktree, type PooledWorktree } from "../acquire.ts";
-import type { WorktreeRequest } from "../lease.ts";
-import { matcher } from "../pathspecs.ts";
+import { nameSome } from "../../base/page.ts";
+import type { Lease } from "../lease.ts";
 import { discard } from "../pool/slots.ts";
-import type { PreparationSpec } from "../preparation.ts";
-import { entriesWithKey, type StoredEntry } from "./entries.ts";
-import { findOutputs, noteProvided, type Provided } from "./outputs.ts";
-import { type Renaming, restoreOutputs } from "./restore.ts";
-import { cacheKey, dependenciesOf, serves } from "./rules.ts";
-import { saveOutputs } from "./save.ts";
-import { footprintOf, readTraces, startWatching, trackedFiles } from "./watch.ts";
+import { entriesWithKey, publishNote } from "./entries.ts";
+import type { PreparationKey } from "./key.ts";
+import type { Renaming } from "./restore.ts";
 
-/** A fault of the cache never fails a run: it is a miss, or nothing is saved. */
-export interface PreparationCache {
+// A cached step sees only the files of its key, so what it makes holds for every tree with that key, whichever run made
+// it. Steps that need more run on the whole tree, every time.
+
+/** Where steps run and their outputs are kept: on this machine, or in a container. */
+export interface Outputs {
   /** True on a hit. After a miss, the worktree is as it was. */
   restore(renaming?: Renaming): Promise<boolean>;
-  /**
-   * Call it just before preparation runs, and call its result once that has passed and before anything else runs.
-   * That saves the outputs, or gives the reason why not.
-   */
-  watch(): Promise<() => Promise<string | undefined>>;
+  /** Removes the key's entries, and says whether there were any. */
+  forget(): boolean;
+  /** Until `widen`, the worktree holds only the key's files. */
+  narrow(): Promise<void>;
+  /** The size of each file that steps have added to the worktree. */
+  listMade(): Promise<Map<string, number>>;
+  /** Copies what steps have made since `narrow`. Throws why that could not stand in for them. */
+  save(): Promise<{ publish(): Promise<void> }>;
+  /** Brings back the other files. What steps have made meanwhile stays only with `keeps`, and after `save`. */
+  widen(keeps: boolean): Promise<void>;
 }
 
-/** Each costs a comparison of two trees. */
-const MAX_CANDIDATES = 8;
+/** Runs the cached steps. `failed` is an exit code, and `stopped` any other end. */
+export type RunSteps = (view: "key" | "whole") => Promise<"passed" | "failed" | "stopped">;
 
-/** A worktree, with the cache of its preparation. `fresh` also drops each entry that would have served. */
-export async function acquireWithCache(
-  request: WorktreeRequest & { commit: string },
-  spec: PreparationSpec,
-): Promise<{ worktree: PooledWorktree; cache: PreparationCache }> {
-  const { store, commit, settings } = request;
-  const key = cacheKey(spec);
-  const isOn = settings.cache_max_mb > 0;
-  if (request.fresh) {
-    const all = [...entriesWithKey(store.home, key)];
-    for (const stored of all)
-      if (await serves(store, stored.entry, commit, spec)) discard(store.home, [stored.folder]);
+export interface PreparationCache {
+  /** How many steps it stands for, from the first on. */
+  steps: number;
+  restore: Outputs["restore"];
+  /** After a miss. The last call of `run` is the one that counts. Gives the reason if the next run will miss too. */
+  fill(run: RunSteps): Promise<string | undefined>;
+}
+
+const NEEDS_MORE = "Add what it reads to `cache.key_files`";
+
+export function preparationCache(
+  { store: { home }, settings }: Lease,
+  key: PreparationKey,
+  outputs: Outputs,
+  fresh: boolean,
+): PreparationCache {
+  const noteKey = `uncached-${key.digest}`;
+  const notes = [...entriesWithKey(home, noteKey)];
+  if (fresh)
+    discard(
+      home,
+      notes.map(({ folder }) => folder),
+    );
+  const wasCached = fresh && outputs.forget();
+  const known =
+    key.obstacle ??
+    (settings.cache_max_mb === 0 ? "`worktrees.cache_max_mb` is 0" : undefined) ??
+    (fresh ? undefined : notes[0]?.entry.obstacle);
+
+  async function giveUp(obstacle: string): Promise<string> {
+    await publishNote(home, noteKey, obstacle).catch(() => undefined);
+    return obstacle;
   }
-  const hit = isOn && !request.fresh ? await findEntry(store, key, commit, spec) : undefined;
-  // Only a new worktree shows exactly what preparation reads. On a hit, what it read must be older than what it
-  // made, as it was then: pnpm, for one, installs again if a patch is younger than `node_modules`.
-  const fresh = request.fresh || (isOn && !hit);
-  const worktree = await acquireWorktree({ ...request, fresh, times: hit?.entry.footprint.read });
-  const { lease } = worktree;
-  lease.provided.push(matcher(spec.outputs));
 
-  const cache: PreparationCache = {
-    restore: async (renaming) => hit !== undefined && restoreOutputs(lease, hit, renaming),
-    async watch() {
-      if (!isOn) return async () => "`worktrees.cache_max_mb` is 0";
-      const isWatched = await startWatching(lease);
-      const provided = noteProvided(lease);
-      return () => save(worktree, { key, commit, spec, provided, isWatched }).catch(messageOf);
-    },
+  async function fill(run: RunSteps): Promise<string | undefined> {
+    if (known !== undefined) return (await run("whole")) === "passed" ? known : undefined;
+    // A script can do without a file that it would have used, so once for each key it also runs on the whole tree.
+    const compares = !key.isKnown && !wasCached;
+    let saved: Awaited<ReturnType<Outputs["save"]>> | undefined;
+    let made = new Map<string, number>();
+    let obstacle = `it fails with only the files of its key. ${NEEDS_MORE}`;
+    await outputs.narrow();
+    try {
+      const end = await run("key");
+      if (end === "stopped") return undefined;
+      if (end === "passed" && compares) made = await outputs.listMade();
+      if (end === "passed")
+        saved = await outputs.save().catch((error: unknown) => void (obstacle = messageOf(error)));
+    } finally {
+      await outputs.widen(saved !== undefined && !compares);
+    }
+
+    if (!saved || compares) {
+      if ((await run("whole")) !== "passed") return undefined;
+      if (!saved) return giveUp(obstacle);
+      const differing = differences(made, await outputs.listMade());
+      if (differing.length > 0)
+        return giveUp(
+          `with only the files of its key, ${nameSome(differing)} came out otherwise. ${NEEDS_MORE}`,
+        );
+    }
+    return saved.publish().then(() => undefined, messageOf);
+  }
+
+  return {
+    steps: key.steps,
+    restore: async (renaming) => known === undefined && !fresh && outputs.restore(renaming),
+    fill,
   };
-  return { worktree, cache };
 }
 
-interface Watched {
-  key: string;
-  commit: string;
-  spec: PreparationSpec;
-  provided: Provided;
-  isWatched: boolean;
-}
-
-async function save(
-  worktree: PooledWorktree,
-  { key, commit, spec, provided, isWatched }: Watched,
-): Promise<undefined> {
-  const { lease } = worktree;
-  const tracked = await trackedFiles(lease);
-  const traces = isWatched ? readTraces(lease, tracked) : undefined;
-  const { read, listed } = await dependenciesOf(worktree, spec, tracked, traces);
-  await saveOutputs(lease, {
-    key,
-    commit,
-    tracked,
-    outputs: await findOutputs(lease, provided, matcher(spec.outputs)),
-    footprint: (copied) => footprintOf(lease.root, { read: [...read, ...copied], listed }, spec.commands),
-  });
-}
-
-async function findEntry(
-  store: PrivateStore,
-  key: string,
-  commit: string,
-  spec: PreparationSpec,
-): Promise<StoredEntry | undefined> {
-  let tried = 0;
-  for (const stored of entriesWithKey(store.home, key)) {
-    if (await serves(store, stored.entry, commit, spec)) return stored;
-    if (++tried === MAX_CANDIDATES) break;
-  }
-  return undefined;
+/** Contents are not compared, because many hold the time at which they were made. */
+function differences(one: Map<string, number>, other: Map<string, number>): string[] {
+  return [...new Set([...one.keys(), ...other.keys()])].filter((path) => one.get(path) !== other.get(path));
 }

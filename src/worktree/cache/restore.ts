@@ -64,6 +64,8 @@ async function copyMissing(
   const mentions = new Set(entry.mentions.map((path) => join(root, path)));
   const options = {
     relink: (target: string) => relocate(target),
+    // Go touches each file of its cache that it uses and that is an hour old, which would then be copied again.
+    renewsTimes: entry.kind === "home",
     onFile(file: string): void {
       if (!mentions.has(file)) return;
       const { mode } = fs.statSync(file);

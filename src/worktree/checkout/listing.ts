@@ -26,6 +26,11 @@ export async function listWorktree(top: Checkout, copied: readonly string[]): Pr
   return [...(await Promise.all(tracked)).flat(), ...untracked];
 }
 
+/** Each tracked file of the worktree, by its path from the top level. */
+export async function trackedFiles({ top }: { top: Checkout }): Promise<string[]> {
+  return (await listWorktree(top, [])).filter(({ mode }) => mode !== MODE.submodule).map(({ path }) => path);
+}
+
 function listCopy(root: string, path: string): ListedFile[] {
   const stats = inspect(join(root, path));
   if (!stats) return [];

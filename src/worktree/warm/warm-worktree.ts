@@ -1,10 +1,11 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { gitFields } from "../../base/git/run.ts";
-import { trackedFiles } from "../cache/watch.ts";
 import { recordsOf } from "../checkout/checkout.ts";
+import { trackedFiles } from "../checkout/listing.ts";
 import type { CheckoutRules } from "../checkout/source.ts";
 import { inspect } from "../files.ts";
+import type { Lease } from "../lease.ts";
 import { inputMatcher, isPlainInstall } from "../manifests.ts";
 import { literalPattern } from "../pathspecs.ts";
 import { collectWorktrees } from "../pool/collect.ts";
@@ -93,7 +94,7 @@ export class WarmWorktree {
    * Calls `run` if preparation is needed, and remembers it if that gives true. False if it gave false. `isLost` says
    * that the results lay elsewhere, and are gone.
    */
-  async prepare(run: () => Promise<boolean>, isLost = false): Promise<boolean> {
+  async prepare(run: (lease: Lease) => Promise<boolean>, isLost = false): Promise<boolean> {
     const { lease } = this.#memory;
     const preparation = this.#preparation;
     if (isLost) this.#prepared = null;
@@ -101,7 +102,7 @@ export class WarmWorktree {
     this.#size = undefined;
     if (!isPlainInstall(lease.root, await trackedFiles(lease), preparation)) this.#builtFrom = this.#change;
     const before = new Set(await this.#untracked());
-    if (!(await run())) return false;
+    if (!(await run(lease))) return false;
     const added = (await this.#untracked()).filter((path) => !before.has(path));
     const patterns = added.map((path) => `${literalPattern(path)}\n`);
     appendFileSync(join(lease.top.git.gitDir, "info", "exclude"), patterns.join(""));

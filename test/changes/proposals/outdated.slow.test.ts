@@ -93,23 +93,23 @@ test("the base is compared at the same step, whichever hit the cache, and a reru
   expect(await check({ "a.md": "a" })).toEqual([
     "miss",
     'Step "test" also fails on the untouched base. It may still hide a new failure.',
-    1,
+    2,
   ]);
   expect(await check({ lock: "2", "lint.txt": "1" })).toEqual([
     "miss",
     'Step "lint" passes on the untouched base.',
-    2,
+    4,
   ]);
   expect(await check({ "a.md": "a" }, { rerun: true })).toEqual([
     "miss",
     'Step "test" also fails on the untouched base. It may still hide a new failure.',
-    4,
+    6,
   ]);
-  expect(await check({ "lint.txt": "1" })).toEqual(["hit", 'Step "lint" passes on the untouched base.', 4]);
+  expect(await check({ "lint.txt": "1" })).toEqual(["hit", 'Step "lint" passes on the untouched base.', 6]);
   expect(await check({ "install.txt": "1" })).toEqual([
     "miss",
     'Step "install" passes on the untouched base.',
-    5,
+    9,
   ]);
 });
 

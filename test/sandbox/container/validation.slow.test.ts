@@ -28,12 +28,13 @@ describe.skipIf(lacksEngine)("validation in a container", { timeout: 300_000 }, 
     expect(first.not_cached).toBeUndefined();
     const id = await gate.propose({ "f.txt": "second\n" });
     const second = await gate.validate(id);
-    expect([second.preparation_cache, lastTail(second)]).toEqual([
+    const withoutRun = (report) => lastTail(report).replace(/[\da-f-]{36}/, "");
+    expect([second.preparation_cache, withoutRun(second)]).toEqual([
       "hit",
-      lastTail(first).replace("first", "second"),
+      withoutRun(first).replace("first", "second"),
     ]);
 
-    // No key file names it. That preparation read it is enough.
+    // No key file names it. That the step names it is enough.
     const locked = await gate.check({ "lock.txt": "2\n" });
     expect([locked.preparation_cache, lastTail(locked)[0]]).toEqual(["miss", "2"]);
     const again = await gate.validate(id, { rerun: true });
