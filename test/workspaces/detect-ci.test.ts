@@ -127,6 +127,10 @@ test.each([
   ["npm audit", "network"],
   ["docker build .", "containers"],
   ["npm run format", "rewrites"],
+  ["npm run lint:fix", "rewrites"],
+  ["CC=clang make test", "clang is not installed"],
+  ["ls | xargs -n1 npm publish", "deploys"],
+  ["pnpm exec vercel --prod", "deploys"],
   ["npm run dev", "does not end"],
   ["npx some-linter", "some-linter is not installed"],
   ["shellcheck a.sh", "shellcheck is not installed"],
@@ -139,7 +143,7 @@ test.each([
     "check.sh": "#!/bin/sh\naws s3 sync . s3://x",
     ...ci(["npm test", step]),
   };
-  const { checks, left_out } = await detect(files, { lacks: ["shellcheck"] });
+  const { checks, left_out } = await detect(files, { lacks: ["shellcheck", "clang"] });
   expect(checks.filter((check) => check !== "npm run check")).toEqual(["npm test"]);
   expect(left_out).toEqual([expect.stringContaining(`(${FILE}, job main): `)]);
   expect(left_out[0]).toContain(why);
@@ -172,15 +176,30 @@ test("a matrix is run once, nearest to what is installed, and a version that dif
 
 test("tox's installs go to preparation, and its commands are the checks", async () => {
   const tox =
-    "[tox]\nenvlist = py{39,311}-new\n[testenv]\ndeps =\n  new: six>1\n  old: six<1\ncommands = pytest {posargs:-x}\n";
+    "[tox]\nenvlist = py{39,311}-new,lint\n[testenv:lint]\ncommands = flake8\n[testenv]\ndeps =\n  new: six>1\n  old: six<1\ncommands = pytest {posargs:-x}\n";
   const { steps } = await detect(
     { "tox.ini": tox, "requirements.txt": "", ...ci(["pip install tox", "tox"]) },
     { versions: { python: "3.11.2" } },
   );
   expect(steps.slice(1)).toEqual([
-    ".venv/bin/python -m pip install six>1 pytest -r requirements.txt",
+    ".venv/bin/python -m pip install six>1 pytest flake8 -r requirements.txt",
     ".venv/bin/python -m pytest -x",
+    ".venv/bin/python -m flake8",
   ]);
+});
+
+test("of a compiled matrix, the first choice that has its compiler is built and run", async () => {
+  const steps = [
+    "cmake -S $GITHUB_WORKSPACE/test -B out -DCMAKE_C_COMPILER=${{ matrix.cc }}",
+    "cmake --build out",
+    "./out/unit_test",
+  ];
+  const files = ci(steps, { strategy: { matrix: { cc: ["clang", "gcc", "tcc"] } } });
+  expect((await detect(files, { lacks: ["clang"] })).checks).toEqual([
+    "cmake -S ./test -B out -DCMAKE_C_COMPILER=gcc",
+    ...steps.slice(1),
+  ]);
+  expect((await detect(files, { lacks: ["clang", "gcc", "tcc"] })).profile).toBeUndefined();
 });
 
 test("CI's services are started where their programs are installed, and otherwise the tests are left out", async () => {

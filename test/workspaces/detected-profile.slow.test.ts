@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { thisMachine } from "../../src/workspaces/detect/machine.ts";
 import { createSite } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 
@@ -72,3 +73,26 @@ test("the detected commands run by name, unless the owner has named any", async 
     commands: ["own"],
   });
 });
+
+test.skipIf(!thisMachine().has("initdb"))(
+  "a PostgreSQL service of CI's is there for the tests, with its user and database",
+  async () => {
+    const db = {
+      image: "postgres:16",
+      env: { POSTGRES_USER: "shop", POSTGRES_DB: "orders" },
+      ports: ["5433:5432"],
+    };
+    const step = {
+      run: "psql $DB -c 'create table t (a int)'",
+      env: { DB: "postgres://shop:x@db:5433/orders" },
+    };
+    const jobs = { main: { services: { db }, steps: [step] } };
+    const site = createSite(createRepo({ [WORKFLOW]: JSON.stringify({ on: "push", jobs }) }));
+    expect(JSON.parse((await site.cli(["validate", "--json"])).stdout)).toMatchObject({
+      status: "PASS",
+      steps: expect.arrayContaining([
+        expect.objectContaining({ output_tail: expect.stringContaining("CREATE TABLE") }),
+      ]),
+    });
+  },
+);

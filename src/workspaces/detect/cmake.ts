@@ -2,11 +2,11 @@ import { availableParallelism } from "node:os";
 import { posix } from "node:path";
 import type { Step } from "../../base/schemas/profile.ts";
 import { PATHS_PLACEHOLDER } from "../config-schema.ts";
+import { CONFIGURES } from "./ci/kinds.ts";
 import { step, WINDOWS, type Project, type Recipe } from "./project.ts";
 
 const HAS_TESTS = /^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\s*\))/im;
 const OPTION = /^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)\s*(?:"[^"]*")?\s*([^\s)]*)/gim;
-const CONFIGURES = /^cmake (?!--(?:build|install|version)|-E )/;
 /** `BUILD_TESTING`, `FOO_BUILD_TESTS` or `ENABLE_FOO_TEST`, but not `FOO_NO_TESTS` or `FOO_CUDA_TEST`. */
 const TURNS_TESTS_ON =
   /^(?:[^_]+_|(?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?|(?:BUILD|ENABLE)_[^_]+_)?TEST(?:S|ING)?$/i;

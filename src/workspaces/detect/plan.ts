@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Step } from "../../base/schemas/profile.ts";
 import { placed } from "../placed.ts";
-import type { Ci, LeftOut } from "./ci/checks.ts";
+import { NOT_BUILT, type Ci, type LeftOut } from "./ci/checks.ts";
 import { essence, PYTHON_TOOL } from "./ci/kinds.ts";
 import { hasTests, holds, type Part } from "./parts.ts";
 import { inShell, type Check } from "./project.ts";
@@ -29,7 +29,8 @@ export function signatureOf(argv: readonly string[]): string {
 
 /** CI's checks, prepared by the toolchains that they use, and each toolchain's own steps where CI leaves its tests open. */
 export function planOf(ci: Ci, found: readonly Part[]): Plan {
-  const leftOut = [...ci.leftOut];
+  const hasOwnBuild = found.some((part) => part.replaces !== undefined);
+  const leftOut = ci.leftOut.filter(({ why }) => why !== NOT_BUILT || !hasOwnBuild);
   const usesPart = (check: Check, part: Part): boolean =>
     check.lines.some((line) => part.programs.test(line)) &&
     (part === ownerOf(check, part) || check.argv?.[0] === "make");
@@ -87,7 +88,12 @@ export function planOf(ci: Ci, found: readonly Part[]): Plan {
         why: rival ? `${rival.toolchain} builds the same code` : "CI does not use it",
       });
     const isTested = own.some((check) => check.runsTests);
-    const wanted = isUnused || (isTested && !ci.isPartial) ? [] : part.validation;
+    // A recipe's last step is its tests. A job that could not be read may run the checks before them.
+    const wanted = isUnused
+      ? []
+      : isTested
+        ? part.validation.slice(0, ci.isPartial ? -1 : 0)
+        : part.validation;
     const added = wanted.filter(
       ({ argv }) => !isBarred(ci, argv) && (hasTests(part) || ci.isPartial || own.length === 0),
     );
@@ -100,13 +106,13 @@ export function planOf(ci: Ci, found: readonly Part[]): Plan {
     early.push(...prepared.preparation.map(planned));
     late.push(...(prepared.fromSource ?? []).map(planned));
   }
-  return {
-    parts,
-    preparation: distinct([...early, ...late]),
-    validation: distinct(validation),
-    runsTests,
-    leftOut,
-  };
+  const kept = distinct(validation);
+  const lines = new Set(kept.map(({ argv }) => signatureOf(argv)));
+  for (const { name, argv, from } of validation) {
+    if (argv[0] === "env" && !lines.has(signatureOf(argv)))
+      leftOut.push({ what: name, from, why: "an earlier step runs it with other variables" });
+  }
+  return { parts, preparation: distinct([...early, ...late]), validation: kept, runsTests, leftOut };
 }
 
 /** Maven and Gradle in one folder build the same code. The one that CI uses is kept, or else Maven. */

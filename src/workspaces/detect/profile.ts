@@ -117,18 +117,19 @@ function cacheOf(parts: readonly Part[]): { outputs: string[]; key_files: string
     : undefined;
 }
 
-/** One sentence for each, without repeats. */
+/** One sentence for each job and reason. */
 function describe(leftOut: readonly LeftOut[]): Promise<string[]> {
-  const distinct = new Map(
-    leftOut.map((each) => [
-      `${each.what} ${each.why} ${each.what.startsWith("The job") ? each.from : ""}`,
-      each,
-    ]),
-  );
+  const groups = new Map<string, Set<string>>();
+  for (const { what, from, why } of leftOut) {
+    const key = `(${clip(from, 120)}): ${clip(why, 160)}.`;
+    groups.set(key, (groups.get(key) ?? new Set<string>()).add(what));
+  }
   return Promise.all(
-    [...distinct.values()].map(
-      async ({ what, from, why }) =>
-        `${clip((await redact(what)).replace(/\s+/g, " "), 80)} (${clip(from, 120)}): ${clip(why, 160)}.`,
-    ),
+    [...groups].map(async ([key, all]) => {
+      const texts = await Promise.all(
+        [...all].slice(0, 2).map(async (what) => clip((await redact(what)).replace(/\s+/g, " "), 80)),
+      );
+      return `${texts.join("; ")}${all.size > 2 ? `; and ${all.size - 2} more` : ""} ${key}`;
+    }),
   );
 }

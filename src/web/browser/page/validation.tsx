@@ -79,9 +79,7 @@ export function ValidationPanel({
           <Steps validation={validation} planned={planned_steps} />
         ) : (
           <p class="muted">
-            <Prose>
-              This page knows no validation profile for the repository. `patchgate init` proposes one.
-            </Prose>
+            <Prose>The repository has no validation profile, and no check was found in HEAD.</Prose>
           </p>
         )}
         <Remarks proposal={proposal} />
@@ -96,7 +94,11 @@ function Remarks({
   proposal: ProposalDetail;
 }): JSX.Element | null {
   if (!validation?.ready) return null;
-  const { status, reason, detail, outdated, not_cached, base_check } = validation;
+  const { status, reason, detail, outdated, not_cached, base_check, diagnosis, profile } = validation;
+  const omissions = [
+    ...(profile?.left_out ?? []).map((text) => `Left out: ${text}`),
+    ...(profile?.notes ?? []),
+  ];
   return (
     <>
       {(reason ?? outdated ?? (status === "PASS" && detail)) && (
@@ -109,6 +111,11 @@ function Remarks({
           A later run decided nothing, and the log is that run's. <Prose>{latest_attempt.detail ?? ""}</Prose>
         </p>
       )}
+      {[...(diagnosis ? [diagnosis.message] : []), ...omissions].map((text) => (
+        <p class="muted">
+          <Text>{text}</Text>
+        </p>
+      ))}
       {not_cached && (
         <p class="muted">
           <Prose>{not_cached}</Prose>

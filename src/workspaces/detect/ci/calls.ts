@@ -37,7 +37,11 @@ export async function callsOf(project: Project, job: Job, machine: Machine): Pro
   ): Promise<void> {
     let { folder } = start;
     const variables = { ...start.variables };
-    for (const statement of statementsOf(script)) {
+    for (const written of statementsOf(script)) {
+      const top = posix.relative(posix.join("/", folder), "/") || ".";
+      const [statement = written] = statementsOf(
+        written.text.replace(/\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\b\}?/g, top),
+      );
       if (calls.length >= MAX_CALLS) return;
       const [argv = []] = statement.commands;
       const [program, ...args] = argv;
@@ -54,7 +58,7 @@ export async function callsOf(project: Project, job: Job, machine: Machine): Pro
           statement.isPlain && depth < MAX_DEPTH
             ? await linesInPlaceOf(within(project, folder), argv, machine)
             : undefined;
-        if (inner !== undefined) await add(inner, step, here, depth + 1);
+        if (inner !== undefined) for (const each of inner) await add(each, step, here, depth + 1);
         else
           calls.push({
             ...statement,
@@ -88,9 +92,9 @@ async function linesInPlaceOf(
   project: Project,
   argv: string[],
   machine: Machine,
-): Promise<string | undefined> {
+): Promise<string[] | undefined> {
   const wrapped = unwrapped(argv);
-  if (wrapped) return wrapped.map(shellCommand).join("\n");
+  if (wrapped) return [wrapped.map(shellCommand).join("\n")];
   const [program, ...args] = essence(argv);
   if (program === "tox" && !setsUp(argv)) return toxScript(project, args, await machine.version("python"));
   const script = argv.includes("-C") ? undefined : await taskScript(project, argv);
@@ -101,5 +105,5 @@ async function linesInPlaceOf(
       ),
     ),
   );
-  return installs ? script : undefined;
+  return installs && script !== undefined ? [script] : undefined;
 }

@@ -8,6 +8,7 @@ import { githubJobs } from "./github.ts";
 import { gitlabJobs } from "./gitlab.ts";
 import { DEPLOYS, NEEDS_SECRET, type Job } from "./job.ts";
 import { judge, type Judgement } from "./judge.ts";
+import { CONFIGURES } from "./kinds.ts";
 import { serviceFor } from "./services.ts";
 
 export interface LeftOut {
@@ -30,6 +31,8 @@ export interface Ci {
   /** What the jobs of the checks install with the system's package manager. */
   systemPackages: string[];
 }
+
+export const NOT_BUILT = "the build that it needs is left out";
 
 type Judged = Call & Judgement;
 type Taken = Judged & Pick<Check, "installs">;
@@ -83,12 +86,19 @@ export async function readCi(project: Project, machine: Machine): Promise<Ci> {
       const judged = await Promise.all(
         calls.map(async (call) => ({ ...call, ...(await judge(project, call, machine)) })),
       );
+      // Choices of a compiled build would share one build folder, so only the first that can run here is taken.
+      const builds = judged.filter(configures);
+      if (builds.some((call) => call.obstacle) && job !== jobs.at(-1)) {
+        seen.clear();
+        continue;
+      }
       const wanted = judged.filter(({ step, role }) => role === "setup" || isNew[job.steps.indexOf(step)]);
       const choice = Object.entries(job.versions).flat().join(" ");
       const what = job === jobs[0] ? "The job" : `The job's further steps${choice && ` for ${choice}`}`;
       if (obstacle !== undefined && (job === jobs[0] || wanted.some(({ role }) => role === "check")))
         ci.leftOut.push({ what, from: job.from, why: obstacle });
       addJob(ci, { ...job, obstacle }, wanted, machine);
+      if (builds.length > 0) break;
     }
   }
   const tested = groups.flat().filter(({ obstacle }) => obstacle === undefined);
@@ -100,6 +110,10 @@ export async function readCi(project: Project, machine: Machine): Promise<Ci> {
     }))
     .filter(({ versions }) => versions.length > 0);
   return ci;
+}
+
+function configures({ lines }: Judged): boolean {
+  return lines.some((line) => CONFIGURES.test(line));
 }
 
 function addJob(ci: Ci, job: Job, calls: readonly Judged[], machine: Machine): void {
@@ -123,10 +137,12 @@ function addJob(ci: Ci, job: Job, calls: readonly Judged[], machine: Machine): v
     const why =
       job.obstacle ??
       call.obstacle ??
+      (call.needsBuild && taken.length === 0 ? "no step builds it" : undefined) ??
       tainted ??
       (runsTests || /migrat|psql|createdb|\bdb\b/.test(text) ? noService : undefined) ??
       (call.rewrites && !isCompared && !runsTests ? "it rewrites files" : undefined);
     if (why !== undefined) {
+      if (configures(call)) tainted ??= NOT_BUILT;
       if (job.obstacle === undefined) ci.leftOut.push({ what: text, from, why });
       if ([DEPLOYS, NEEDS_SECRET, noService].includes(why) && job.obstacle !== DEPLOYS)
         ci.barred.push(lines[0] ?? "");

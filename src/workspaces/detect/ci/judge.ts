@@ -25,6 +25,8 @@ export interface Judgement {
   lines: string[];
   runsTests: boolean;
   rewrites: boolean;
+  /** It runs a program that the job must have built. */
+  needsBuild: boolean;
   obstacle?: string;
 }
 
@@ -48,13 +50,21 @@ export async function judge(root: Project, call: Call, machine: Machine): Promis
       : (call.step.obstacle ?? (await obstacleIn(project, call, all, machine)));
   return {
     role,
+    needsBuild: own.some((argv) => isBuiltTest(project, argv)),
     lines,
-    runsTests: lines.some(
-      (line) => RUNS_TESTS.test(line) && !/^(?:ruff|flake8|isort|black|mypy|eslint|cd|rm|echo)\b/.test(line),
-    ),
+    runsTests:
+      own.some((argv) => isBuiltTest(project, argv)) ||
+      lines.some(
+        (line) =>
+          RUNS_TESTS.test(line) && !/^(?:cmake|ruff|flake8|isort|black|mypy|eslint|cd|rm|echo)\b/.test(line),
+      ),
     rewrites: lines.some((line) => REWRITES.test(line)),
     obstacle,
   };
+}
+
+function isBuiltTest(project: Project, [program = ""]: readonly string[]): boolean {
+  return /^\.\/.*test/.test(program) && !project.has(posix.normalize(program));
 }
 
 function roleOf(project: Project, call: Call, own: string[][]): Judgement["role"] {
@@ -74,7 +84,9 @@ function roleOf(project: Project, call: Call, own: string[][]): Judgement["role"
       ? source
       : undefined);
   if (script !== undefined && !NAMES_CHECK.test(call.text)) return "support";
-  if (own.some((argv) => isChecker(argv) && !setsUp(argv))) return "check";
+  // An inline program beside an install only works out its arguments.
+  const isHelper = ([, option = ""]: string[]): boolean => /^-(?:[cep]|pe)$/.test(option) && own.some(setsUp);
+  if (own.some((argv) => isChecker(argv) && !setsUp(argv) && !isHelper(argv))) return "check";
   if (own.length === 0 || own.some(setsUp) || /codecov|coveralls/.test(call.text)) return "setup";
   const isTracked = (word: string): boolean =>
     project.has(word) || within(project, posix.normalize(word).replace(/\/$/, "")).paths.length > 0;
@@ -107,8 +119,13 @@ async function obstacleIn(
   if (!isTest && lines.some((line) => BROWSER.test(line))) return "it needs a browser";
   if (lines.some((line) => /^(?:sudo|apt-get|pip3? install|go install|cargo install)\b/.test(line)))
     return "it installs programs";
+  const compiler = /(?:\b(?:CC|CXX)|CMAKE_(?:C|CXX)_COMPILER)=([\w+./-]+)/g;
+  const settings = [call.text, ...Object.entries(call.variables).map((pair) => pair.join("="))].join(" ");
+  const lacking = [...settings.matchAll(compiler)].find(([, name = ""]) => !machine.has(name));
+  if (lacking) return `${lacking[1]} is not installed`;
   const unknown = own.find(
     (argv) =>
+      !isBuiltTest(project, argv) &&
       !isChecker(argv) &&
       !setsUp(argv) &&
       scriptFile(project, argv) === undefined &&

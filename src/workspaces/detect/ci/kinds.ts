@@ -4,7 +4,7 @@ import { DEPLOYS } from "./job.ts";
 
 /** Installs, settings and reports. The profile's preparation takes their place. */
 const SETS_UP = [
-  /^(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:ci|i|install|clean-install|add|config|set|ls|list|cache|store|rebuild|dedupe|prune)(?: |$)|^yarn(?: -\S+)*$/,
+  /^(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:ci|i|install|clean-install|add|rm|remove|uninstall|config|set|ls|list|cache|store|rebuild|dedupe|prune)(?: |$)|^yarn(?: -\S+)*$/,
   /^(?:pip3?|pipx|uv pip|uv (?:sync|venv|python|tool install)|poetry (?:install|add|sync|config|env|self)|pipenv (?:install|sync)|virtualenv|venv|ensurepip)(?: |$)/,
   /^(?:go (?:get|install|env|version|mod download)|cargo (?:install|binstall|fetch|update|generate-lockfile|miri setup)|bundle (?:install|config)|gem|composer install)(?: |$)|^bundle$/,
   /^(?:sudo|apt|apt-get|apk|dnf|yum|brew|choco|corepack|rustup|nvm|conda|source|\.|set|unset|ulimit|chmod|sleep|git (?:config|fetch|submodule|status|log))(?: |$)/,
@@ -23,7 +23,7 @@ const CHECKER =
   /^(?:npm|pnpm|yarn|bun|npx|bunx|node|deno|python[\d.]*|unittest|doctest|compileall|go|gofmt|gofumpt|goimports|golangci-lint|staticcheck|gotestsum|cargo|rustfmt|cmake|ctest|meson|ninja|make|just|task|mvnw?|gradlew?|bundle|rake|rspec|rubocop|ruby|composer|php|dotnet|mix|swift|zig|shellcheck|shfmt|clang-format|actionlint|psql|createdb)$/;
 
 const PUBLISHES =
-  /^(?:twine|gh|aws|gcloud|az|kubectl|helm|terraform|vercel|netlify|wrangler|flyctl|heroku|scp|rsync|ssh|goreleaser|firebase)\b|^(?:git|docker|gem) push\b|(?<![\w./=-])(?:\w[\w:-]*[:-])?(?:deploy|publish|upload|(?<!(?:build|test|config|profile|-C|-c)[ :-])release)(?![a-z./])/;
+  /^(?:twine|gh|aws|gcloud|az|kubectl|helm|terraform|vercel|netlify|wrangler|flyctl|heroku|scp|rsync|ssh|goreleaser|firebase|surge|chromatic)\b|^(?:git|docker|gem) push\b|(?<![\w./=-])(?:\w[\w:-]*[:-])?(?:deploy|publish|upload|(?<!(?:build|test|config|profile|-C|-c)[ :-])release)(?![a-z./])/;
 
 const OBSTACLES: [RegExp, string][] = [
   [/^(?:docker|docker-compose|podman|cross|act)\b/, "it needs containers"],
@@ -38,7 +38,10 @@ const OBSTACLES: [RegExp, string][] = [
 
 /** The commands that change files in place. */
 export const REWRITES =
-  /--(?:fix|write)(?![\w=-])|^(?:gofmt|goimports|gofumpt) (?:\S+ )*-\w*w\b|^go (?:fmt|generate|mod tidy(?! -diff))|^(?:cargo fmt|ruff format|black|isort)\b(?!.*(?:--check|--diff))|^clang-format (?:\S+ )*-i\b|spotless:?[aA]pply/;
+  /--(?:fix|write)(?![\w=-])|^prettier (?:\S+ )*-w\b|^(?:npm|pnpm|yarn|bun) (?:run )?(?:\S+:)?fix$|^(?:gofmt|goimports|gofumpt) (?:\S+ )*-\w*w\b|^go (?:fmt|generate|mod tidy(?! -diff))|^(?:cargo fmt|ruff format|black|isort)\b(?!.*(?:--check|--diff))|^clang-format (?:\S+ )*-i\b|spotless:?[aA]pply/;
+
+/** They write a build folder, on which the job's later commands depend. */
+export const CONFIGURES = /^(?:cmake (?!--(?:build|install|version)|-E )|meson setup\b)/;
 
 export const CHANGES_FILES =
   /^(?:rm|mv|cp|sed|patch|ln|tar|unzip|git (?:checkout|switch|reset|apply|merge|stash))\b/;
@@ -77,5 +80,8 @@ export function isChecker(argv: readonly string[]): boolean {
 export function obstacleTo(argv: readonly string[]): string | undefined {
   if (isUtility(argv)) return undefined;
   const line = essence(argv).join(" ");
-  return PUBLISHES.test(line) ? DEPLOYS : OBSTACLES.find(([pattern]) => pattern.test(line))?.[1];
+  const started = line.replace(/^(?:npx|bunx|(?:npm|pnpm|yarn|bundle)(?: exec)?)(?: -\S+)* /, "");
+  return PUBLISHES.test(line) || PUBLISHES.test(started)
+    ? DEPLOYS
+    : OBSTACLES.find(([pattern]) => pattern.test(line))?.[1];
 }

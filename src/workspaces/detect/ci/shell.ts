@@ -24,7 +24,7 @@ const CLOSES = /(?:^|[;\n])\s*(?:fi|done|esac)\b|^\s*\}/g;
 export function statementsOf(script: string): Statement[] {
   const text = script.replaceAll("\r\n", "\n");
   // A here-document's lines are not commands.
-  if (text.includes("<<")) return [statementOf(text)];
+  if (/(?<!<)<<(?!<)/.test(text)) return [statementOf(text)];
   const statements: string[] = [];
   let block: string[] = [];
   let depth = 0;
@@ -70,7 +70,7 @@ function statementOf(source: string): Statement {
   const commands = groups.flatMap((words, index) => {
     const start = words.findIndex((word) => !KEYWORD.test(word) && !ASSIGNMENT.test(word));
     if (index === 0) Object.assign(env, assignmentsIn(words.slice(0, start < 0 ? undefined : start)));
-    return start < 0 || /^(?:for|case)$/.test(words[start] ?? "") ? [] : [words.slice(start)];
+    return start < 0 || /^(?:for|case)$/.test(words[start] ?? "") ? [] : withStarted(words.slice(start));
   });
   const outsideSingle = text.replace(new RegExp(QUOTED, "g"), (part) => (part.startsWith('"') ? part : "q"));
   const inQuotes = [...outsideSingle.matchAll(/"[^"]*?\$\(([^")]*)/g)].flatMap(
@@ -79,6 +79,17 @@ function statementOf(source: string): Statement {
   const isPlain =
     !/[$`]/.test(outsideSingle) && !/[|&;()<>*?{~!\n]/.test(text.replace(new RegExp(QUOTED, "g"), "q"));
   return { text, commands: [...commands, ...inQuotes], env, isPlain };
+}
+
+/** The command, and the one that it starts if it is `xargs` or `find -exec`. */
+function withStarted(argv: string[]): string[][] {
+  const start =
+    argv[0] === "xargs"
+      ? argv.findIndex((word, at) => at > 0 && !/^(?:-|\d+$|\{\}$)/.test(word))
+      : argv[0] === "find"
+        ? argv.findIndex((word) => /^-exec(?:dir)?$/.test(word)) + 1
+        : 0;
+  return start > 0 ? [argv, argv.slice(start)] : [argv];
 }
 
 export function assignmentsIn(words: readonly string[]): Record<string, string> {

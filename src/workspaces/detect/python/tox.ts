@@ -8,14 +8,14 @@ import { readToml } from "./pyproject.ts";
 type Settings = (key: string) => string[];
 
 /**
- * What tox would run, as a shell script with pip's installs. tox itself makes its environments when it runs, for which a
+ * What tox would run, as a shell script with pip's installs for each environment. tox itself makes its environments when it runs, for which a
  * check has no network. Undefined if the project has no settings for it.
  */
 export async function toxScript(
   project: Project,
   args: readonly string[],
   python = "",
-): Promise<string | undefined> {
+): Promise<string[] | undefined> {
   const settingsOf = await readTox(project);
   if (!settingsOf) return undefined;
   const version = `py${python.split(".").slice(0, 2).join("")}`;
@@ -25,10 +25,15 @@ export async function toxScript(
     max: 200,
   });
   const own = listed.find((name) => name.replace(".", "").split("-").includes(version));
-  const scripts = (named ?? [own ?? "py"]).map((name) =>
+  // Unless a plugin chooses by the version of Python, tox runs every listed environment.
+  const others =
+    args.some((word) => /^(?:--py|-f)/.test(word)) || settingsOf("")("python").length > 0
+      ? []
+      : listed.filter((name) => name !== "" && !/^(?:py(?:py)?[\d.]*|3\.\d+)t?(?:-|$)/.test(name));
+  const scripts = (named ?? [own ?? "py", ...others]).map((name) =>
     scriptOf(settingsOf(name === "py" ? (own ?? name) : name)),
   );
-  return scripts.join("\n");
+  return scripts;
 }
 
 function scriptOf(settings: Settings): string {
@@ -97,7 +102,9 @@ function fromIni(text: string): (name: string) => Settings {
     )?.[1];
   return (name) => (key) => {
     const value =
-      name === "" ? valueOf("tox", key) : (valueOf(`testenv:${name}`, key) ?? valueOf("testenv", key));
+      name === ""
+        ? (valueOf("tox", key) ?? valueOf("gh-actions", key) ?? valueOf("gh", key))
+        : (valueOf(`testenv:${name}`, key) ?? valueOf("testenv", key));
     const factors = name.split("-");
     const holds = (factor: string): boolean =>
       factors.includes(factor.replace("!", "")) !== factor.startsWith("!");
