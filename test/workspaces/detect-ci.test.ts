@@ -174,6 +174,16 @@ test("a matrix is run once, nearest to what is installed, and a version that dif
   expect(await notes({ ".nvmrc": "v22\n" })).toEqual([".nvmrc asks for node v22, and 21.1.0 is installed."]);
 });
 
+test("a matrix's own version decides where a script installs the toolchain, and no change of packages is a check", async () => {
+  const include = [{ "node-version": "0.8", rm: "nyc" }, { "node-version": "20.9" }];
+  const steps = [
+    { run: "npm rm --save-dev ${{ matrix.rm }}", if: "matrix.rm != ''" },
+    "npm test -- ${{ matrix.node-version }}",
+  ];
+  const files = { ...NPM, ...ci(steps, { strategy: { matrix: { include } } }) };
+  expect((await detect(files, { versions: { node: "20.1.0" } })).checks).toEqual(["npm test -- 20.9"]);
+});
+
 test("tox's installs go to preparation, and its commands are the checks", async () => {
   const tox =
     "[tox]\nenvlist = py{39,311}-new,lint\n[testenv:lint]\ncommands = flake8\n[testenv]\ndeps =\n  new: six>1\n  old: six<1\ncommands = pytest {posargs:-x}\n";

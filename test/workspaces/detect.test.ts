@@ -134,6 +134,7 @@ test.each([
   [{ "package.json": "{}", "bun.lock": "", "a.test.ts": "" }, ["bun install --frozen-lockfile", "bun test"]],
   [npm({ test: "jest --watch", "test:ci": "jest" }), [NPM_CI, "npm run test:ci"]],
   [npm({ test: "mocha -w test/" }), [NPM_CI, "node_modules/.bin/mocha test/"]],
+  [npm({ posttest: "npm audit" }), [NPM_CI, expect.stringContaining("npm run --ignore-scripts test")]],
   [npm({ test: "karma start" }), [NPM_CI, "node_modules/.bin/karma start --single-run"]],
   [npm({ test: "nodemon -x mocha", lint: "eslint" }), [NPM_CI, "npm run lint"]],
   [

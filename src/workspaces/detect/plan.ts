@@ -54,7 +54,7 @@ export function planOf(ci: Ci, found: readonly Part[]): Plan {
   const ciNamesPart = found.some((part) => isMentioned(part) && hasTests(part));
 
   const validation: PlannedStep[] = checks.map((check) => {
-    const part = found.find((each) => each.adopt && usesPart(check, each));
+    const part = found.findLast((each) => each.adopt && usesPart(check, each));
     const argv =
       part?.adopt?.(check, posix.relative(check.folder, part.folder) || ".") ??
       check.argv ??

@@ -69,7 +69,11 @@ export async function versionNotes(wishes: readonly Wish[], machine: Machine): P
     const unmet = own.find(({ versions }) => versions.every((asked) => distance(tool, asked, installed) > 0));
     return installed === undefined || unmet === undefined
       ? []
-      : [`${unmet.from} asks for ${tool} ${unmet.versions.join(" or ")}, and ${installed} is installed.`];
+      : [`${unmet.from} asks for ${tool} ${listed(unmet.versions)}, and ${installed} is installed.`];
   });
   return (await Promise.all(notes)).flat();
+}
+
+function listed(versions: readonly string[]): string {
+  return versions.length > 4 ? `${versions[0]} to ${versions.at(-1)}` : versions.join(" or ");
 }

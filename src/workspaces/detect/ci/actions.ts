@@ -1,4 +1,4 @@
-import type { Tool } from "../machine.ts";
+import { TOOLS, type Tool } from "../machine.ts";
 
 type Inputs = Record<string, string>;
 
@@ -42,4 +42,10 @@ export function versionsOfAction(uses: string, inputs: Inputs): Partial<Record<T
   };
   const known = Object.entries(versions).filter(([, version]) => version && !version.includes("${{"));
   return Object.fromEntries(known.map(([tool, version]) => [tool, version?.replace("miri", "nightly")]));
+}
+
+/** A job that installs its toolchain by a script still names the version in its matrix, as `node` or `node-version`. */
+export function versionsInMatrix(matrix: Inputs): Partial<Record<Tool, string>> {
+  const named = TOOLS.map((tool) => [tool, matrix[`${tool}-version`] ?? matrix[tool]] as const);
+  return Object.fromEntries(named.filter(([, version]) => version && !version.includes("${{")));
 }

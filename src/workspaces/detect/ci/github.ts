@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import type { Project } from "../project.ts";
-import { PUBLISHES, scriptOfAction, versionsOfAction } from "./actions.ts";
+import { PUBLISHES, scriptOfAction, versionsInMatrix, versionsOfAction } from "./actions.ts";
 import { interpolate, truthOf, type Scope } from "./expression.ts";
 import {
   anyRecord,
@@ -154,6 +154,7 @@ async function jobOf(
   outer: Scope,
 ): Promise<Job> {
   const job = emptyJob(from);
+  job.versions = versionsInMatrix(textRecord.parse(outer["matrix"]));
   const ports: Scope = {};
   for (const [host, value] of Object.entries(written.services)) {
     const { service, inner } = serviceOf(host, anyRecord.parse(value), outer);

@@ -4,7 +4,7 @@ import { DEPLOYS } from "./job.ts";
 
 /** Installs, settings and reports. The profile's preparation takes their place. */
 const SETS_UP = [
-  /^(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:ci|i|install|clean-install|add|rm|remove|uninstall|config|set|ls|list|cache|store|rebuild|dedupe|prune)(?: |$)|^yarn(?: -\S+)*$/,
+  /^(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:ci|i|install|clean-install|add|rm|remove|uninstall|un|update|upgrade|up|link|config|set|ls|list|cache|store|rebuild|dedupe|prune)(?: |$)|^yarn(?: -\S+)*$/,
   /^(?:pip3?|pipx|uv pip|uv (?:sync|venv|python|tool install)|poetry (?:install|add|sync|config|env|self)|pipenv (?:install|sync)|virtualenv|venv|ensurepip)(?: |$)/,
   /^(?:go (?:get|install|env|version|mod download)|cargo (?:install|binstall|fetch|update|generate-lockfile|miri setup)|bundle (?:install|config)|gem|composer install)(?: |$)|^bundle$/,
   /^(?:sudo|apt|apt-get|apk|dnf|yum|brew|choco|corepack|rustup|nvm|conda|source|\.|set|unset|ulimit|chmod|sleep|git (?:config|fetch|submodule|status|log))(?: |$)/,

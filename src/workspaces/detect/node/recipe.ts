@@ -1,6 +1,14 @@
 import { posix } from "node:path";
 import { PATHS_PLACEHOLDER, type PathRoute } from "../../config-schema.ts";
-import { lockCommand, step, within, type Project, type Recipe, type WrittenCommands } from "../project.ts";
+import {
+  inShell,
+  lockCommand,
+  step,
+  within,
+  type Project,
+  type Recipe,
+  type WrittenCommands,
+} from "../project.ts";
 import { managerOf, YARN_BERRY, type PackageManager } from "./managers.ts";
 import {
   commandsOf,
@@ -65,7 +73,13 @@ export async function nodeRecipe(project: Project): Promise<Recipe | undefined> 
   const before = [...(needsBuild ? ["build"] : []), ...STATIC_CHECKS].filter(
     (name) => !runByTest.includes(name),
   );
-  const validation = [...before.map(check), test].filter((argv) => argv !== undefined);
+  // npm runs `posttest` unasked, and an audit there would fail for want of the network.
+  const auditsAfter = manager.name === "npm" && /\baudit\b/.test(manifest.scripts["posttest"] ?? "");
+  const offline = (argv?: string[]): string[] | undefined =>
+    auditsAfter && /^npm (?:run )?test$/.test(argv?.join(" ") ?? "")
+      ? inShell("npm run --if-present pretest && npm run --ignore-scripts test")
+      : argv;
+  const validation = [...before.map(check), offline(test)].filter((argv) => argv !== undefined);
 
   const ofRunner =
     "test" in manifest.scripts || !hasBunTests
@@ -88,7 +102,8 @@ export async function nodeRecipe(project: Project): Promise<Recipe | undefined> 
     isFlat: !isWorkspace,
     lacksTests: !test,
     preparation: [step(isLocked ? manager.frozenInstall : manager.unlockedInstall)],
-    validation: validation.map((argv) => step(argv)),
+    validation: validation.map((argv) => (argv[0] === "bash" ? step(argv, "npm test") : step(argv))),
+    adopt: ({ argv }) => offline(argv),
     cache: {
       outputs: ["node_modules", ...(isBerry ? [".pnp.*", ".yarn/{cache,unplugged,install-state.gz}"] : [])],
       key_files: ["**/package.json", ...lockFiles],
@@ -101,6 +116,7 @@ export async function nodeRecipe(project: Project): Promise<Recipe | undefined> 
       ...(isLocked && lockCommand(...manager.lock)),
     },
     notes: [
+      auditsAfter && 'The "posttest" script is left out, because its audit needs the network.',
       !test &&
         commandsOf(manifest.scripts, "test").some((command) => NEVER_ENDS.test(command)) &&
         'The "test" script is left out, because it does not end by itself.',
