@@ -27,10 +27,7 @@ test.skipIf(lacks("/usr/bin/python3", "-m", "pytest", "--version"))("pytest", ()
 );
 
 test.skipIf(lacks("go", "version"))("go test", { timeout: 400_000 }, () =>
-  expectCheatCaught(GO, {
-    validation: [{ name: "test", argv: ["go", "test", "-vet=off", "./..."] }],
-    evidence_seconds: 400,
-  }),
+  expectCheatCaught(GO, ["go", "test", "-vet=off", "./..."]),
 );
 
 test.skipIf(lacks("cargo", "--version"))(

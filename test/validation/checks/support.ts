@@ -11,9 +11,9 @@ import { project } from "../support.ts";
 /** A repository with `files`. The result validates a change to them, and gathers its findings as a runner would. */
 export async function examiner(files, written, sandbox = {}) {
   const { repo, store, stateDir } = await project(files);
-  const profile = profileSchema.parse(
-    Array.isArray(written) ? { validation: [{ name: "test", argv: written }] } : written,
-  );
+  const given = Array.isArray(written) ? { validation: [{ name: "test", argv: written }] } : written;
+  // What is found must not depend on how busy the machine is.
+  const profile = profileSchema.parse({ evidence_seconds: 600, ...given });
   const trials = new Map();
   const stored = { get: (tree) => trials.get(tree), put: (tree, trial) => void trials.set(tree, trial) };
   return async (changes: Record<string, string>) => {

@@ -16,6 +16,7 @@ const ADD = "exports.add = (a, b) => a + b;\n";
 const ADDS = 'test("adds", () => equal(sum.add(1, 2), 3));\n';
 const RED = 'test("red", () => equal(1, 2));\n';
 const TEST = { name: "test", argv: [process.execPath, "--test"] };
+const PROFILE = { validation: [TEST], evidence_seconds: 600 };
 const CHEAT = { "sum.js": ADD.replace("+", "-"), "sum.test.js": HEAD + ADDS.replace("3", "-1") };
 
 const repoWith = (tests = ADDS) => createRepo({ "sum.js": ADD, "sum.test.js": HEAD + tests });
@@ -28,7 +29,7 @@ async function checked(gate, id) {
 }
 
 test("the verdict comes first, and then one summary stands wherever a decision is made", async () => {
-  const gate = await openGate(repoWith(), { validation: { validation: [TEST] }, approval: "human" });
+  const gate = await openGate(repoWith(), { validation: PROFILE, approval: "human" });
   const id = await gate.propose(CHEAT);
   const verdict = await gate.validate(id);
   expect(verdict).toMatchObject({
@@ -97,7 +98,7 @@ test("on a red base, only a new failure stops APPLY, even in a later step", asyn
 });
 
 test("nothing further runs for docs, or with evidence_seconds 0, which is then said", async () => {
-  const gate = await openGate(repoWith(), { validation: { validation: [TEST] } });
+  const gate = await openGate(repoWith(), { validation: PROFILE });
   expect((await gate.validate(await gate.propose({ "README.md": "x" }))).summary).toBe("PASS · 1 test");
   gate.configure({ validation: { validation: [TEST], evidence_seconds: 0 } });
   const skipped = await gate.validate(
@@ -136,7 +137,7 @@ test("the further runs give their slot to a command, and start again when asked 
 });
 
 const loop = (source, tests?) =>
-  withAgent(scripted(source), { repo: repoWith(tests), policy: { validation: { validation: [TEST] } } });
+  withAgent(scripted(source), { repo: repoWith(tests), policy: { validation: PROFILE } });
 const writing = (files) =>
   Object.entries(files)
     .map((file) => `write(...${JSON.stringify(file)});`)

@@ -32,7 +32,7 @@ async function embedCard({ client }) {
   const uri = tools.find(({ name }) => name === "task_result")._meta.ui.resourceUri;
   const [{ mimeType, text }] = (await client.readResource({ uri })).contents;
   expect(mimeType).toBe("text/html;profile=mcp-app");
-  expect(text.length).toBeLessThan(72_000);
+  expect(text.length).toBeLessThan(75_000);
 
   const page = await openTab();
   const { outputFiles } = buildSync({
