@@ -11,7 +11,10 @@ test("the summary follows the verdict onto the page, a finding leads to its line
     "cjs",
     'const { test } = require("node:test"), { equal } = require("node:assert");',
   );
-  const validation = { validation: [{ name: "test", argv: [process.execPath, "--test"] }], evidence_seconds: 600 };
+  const validation = {
+    validation: [{ name: "test", argv: [process.execPath, "--test"] }],
+    evidence_seconds: 600,
+  };
   const gate = await openGate(createRepo(files), { validation, approval: "human" });
   const id = await gate.propose(changes);
   await gate.validate(id);
