@@ -8,11 +8,12 @@ import { openBoth } from "../approvals/support.ts";
 import { filesOnDisk, isModels, linesOf, ownersMoves } from "./owner.ts";
 import { openReferee } from "./referee.ts";
 import { AT } from "./support.ts";
+import { steps } from "./steps-support.ts";
 
 /** A step is one move of the owner's or one call. */
 const STEPS = 50;
 /** Fewer would not meet every kind of repository and of write. */
-const GAMES = Math.max(Number(process.env.SOAK_ROUNDS ?? 0), 6);
+const GAMES = Math.max(Number(process.env.SOAK_ROUNDS ?? 0), 9);
 const FIRST_SEED = Number(process.env.SOAK_SEED ?? 0);
 const WORDS = { apply: "APPLY", revert: "REVERT", commit: "COMMIT" };
 const FATAL_STEPS = ["^(rename|link|unlink)", "^(rename|link|unlink)", "database", "update-(ref|index)"];
@@ -34,6 +35,13 @@ const LIKELY = {
   reverted: ["apply", "submit"],
   committed: ["child", "submit", "submit"],
 };
+/** The same for the games in which the model also asks for owner steps, and the owner approves them. */
+const LIKELY_WITH_STEPS = {
+  proposed: ["apply", "apply", "apply", "apply", "toBranch", "child", "keep", "childSteps"],
+  applied: ["child", "childSteps", "drop", "keep", "revert", "commit", "commit", "rebase", "rebase"],
+  reverted: ["apply", "submit", "steps"],
+  committed: ["child", "submit", "steps"],
+};
 
 const tally: Record<string, number> = {};
 const count = (what) => (tally[what] = (tally[what] ?? 0) + 1);
@@ -47,6 +55,7 @@ afterAll(() => {
       "commit to a branch",
       "replace a revision",
       "kill",
+      "apply with steps",
     ]),
   );
 });
@@ -61,6 +70,7 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
     const oneIn = (chances) => pick([...Array(chances).keys()]) === 0;
     const unique = (text) => `${text}-${draws++}`;
     const { eol, config, attributes = "" } = SETTINGS[seed % SETTINGS.length];
+    const hasSteps = Math.floor(seed / 6) % 2 === 1;
     const start = () => Array.from({ length: 20 }, () => unique("start") + eol).join("");
     const repo = createRepo(
       { a: start(), b: start(), "dir/c": start(), ".gitattributes": attributes },
@@ -84,13 +94,30 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
       const isWrite = verb in WORDS;
       const shown = isWrite && (await read(id));
       const sinceApplied = verb === "apply" && (await gate.page.read("changes-since-applied", id));
+      const deleted = shown ? await referee.deletions(shown) : "";
+      // A write that is refused after its approval keeps that for the next try.
+      const wasApproved = shown?.owner_steps && (await gate.page.statuses(id)).includes("approved");
+      const isFirst =
+        isWrite &&
+        !tasks.some(
+          (one) => one.change_id === shown.change_id && /applied|committed/.test(one.proposal_state),
+        );
       const before = { ...referee.observe(), checkout: checkoutOf(repo) };
       story.push(`${verb} ${JSON.stringify(args)}`);
       const fault = isWrite && oneIn(6) && { match: pick(FATAL_STEPS), nth: pick([1, 1, 2, 3, 4, 6]) };
-      const killedAt = fault && (await crash(gate, fault, (victim) => send(victim, verb, args)));
-      if (killedAt) story.push(`  killed at ${killedAt}`);
-      if (killedAt) count("kill");
-      const result = await send(gate, verb, args);
+      async function attempt() {
+        const killedAt = fault && (await crash(gate, fault, (victim) => send(victim, verb, args)));
+        if (killedAt) story.push(`  killed at ${killedAt}`);
+        if (killedAt) count("kill");
+        return send(gate, verb, args);
+      }
+      let result = await attempt();
+      let wasAsked = wasApproved;
+      if (result.error?.code === "APPROVAL_REQUIRED") {
+        expect(checkoutOf(repo)).toEqual(before.checkout);
+        wasAsked = (await gate.page.approve(result.error.details.request_id)).status === "approved";
+        result = await attempt();
+      }
       const { error, task_id, commit_sha, warning } = result;
       story.push(`  ${error?.message ?? task_id ?? warning ?? "done"}`);
       count("steps");
@@ -99,7 +126,7 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
       const isForeseen = /^(A git filter|The branch \S+ is checked out)/.test(error?.message ?? "");
       if (!isForeseen) expect(error?.code ?? "").not.toMatch(/INTERNAL|FAILED|CONFLICT|BUSY/);
       expectNoLeftovers(repo);
-      referee.judgeDisk(before, after, verb === "apply" && !error ? shown.output : "");
+      referee.judgeDisk(before, after, verb === "apply" && !error ? shown.output + deleted : "");
       if (error || !isWrite)
         expect(fault ? checkoutOf(repo) : after.all).toEqual(fault ? before.checkout : before.all);
       const known = tasks.length;
@@ -119,13 +146,16 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
       count(
         args.branch ? "commit to a branch" : (shown || result).uncommitted ? `${verb} on a snapshot` : verb,
       );
+      if (shown?.owner_steps) count(`${verb} with steps`);
+      if (shown?.owner_steps && isFirst && (verb === "apply" || args.branch))
+        expect(wasAsked, "steps made without a person").toBe(true);
       if (task_id) return referee.judgeRevision(await read(task_id));
 
       const isRepeat = shown.commit_sha !== undefined && shown.commit_sha === commit_sha;
       if (verb === "commit" && !isRepeat) return referee.judgeCommit(before, after, shown, commit_sha, args);
       referee.judgeIndexStays(before, after);
       if (verb !== "apply" || warning) return;
-      referee.judgeApply(before, after, shown, sinceApplied);
+      referee.judgeApply(before, after, shown, sinceApplied, deleted);
       if (sinceApplied.files.map(({ patch }) => patch).join("") !== shown.output) count("replace a revision");
     }
 
@@ -145,6 +175,30 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
       };
     }
 
+    /** Steps for files as `tree` has them, or else HEAD, now and then with an edit. */
+    function anySteps(tree?) {
+      const paths = linesOf(
+        (tree ? referee.store : repo.git)("ls-tree", "-r", "--name-only", tree ?? "HEAD"),
+      ).filter((name) => name[0] !== ".");
+      const [path, other] = [pick(paths), pick(paths)];
+      if (!path) return { owner_steps: steps("a>") };
+      const folder = path.split("/")[0];
+      const text = pick([
+        `${path}>${unique("to")}`,
+        `${folder}>${unique("to")}/${folder}`,
+        `${path}>${path.toUpperCase()}`,
+        `${path}>${path}/index`,
+        `${path}>${other} ${other}>${path}`,
+        `${folder}> ${other}>${folder}`,
+        paths.length > 2 ? `${path}>` : `+${path}`,
+        `+${path}`,
+      ]);
+      const owner_steps = steps(text);
+      const edit = anyEdit(tree);
+      const moved = owner_steps.find((step) => step.path === edit.path)?.to ?? edit.path;
+      return { owner_steps, ...(oneIn(2) && { edits: [{ ...edit, path: moved }] }) };
+    }
+
     const anyPlace = () => (oneIn(8) ? { uncommitted_paths: [pick(filesOnDisk(repo))] } : pick([{}, AT]));
     const submit = (args) => call("submit", { workspace_id: "app", base_head: repo.head(), ...args });
     const anyEdits = (tree?) => [
@@ -157,8 +211,11 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
       submit: () => submit({ edits: anyEdits(), ...anyPlace() }),
       child: ({ task_id, tree }) =>
         submit({ edits: anyEdits(oneIn(3) ? undefined : tree), parent_task_id: task_id, ...anyPlace() }),
-      drop: ({ task_id, files }) =>
-        submit({ parent_task_id: task_id, drop_paths: [anyPath(files)], ...anyPlace() }),
+      steps: () => submit({ ...anySteps(), ...anyPlace() }),
+      childSteps: ({ task_id, tree }) =>
+        submit({ ...anySteps(tree), parent_task_id: task_id, ...anyPlace() }),
+      drop: ({ task_id, files, owner_steps = [] }) =>
+        submit({ parent_task_id: task_id, drop_paths: [anyPath([...files, ...owner_steps])], ...anyPlace() }),
       keep: ({ task_id, files }) =>
         call("keep", { patch_task_id: task_id, without: [{ path: anyPath(files), hunks: [0] }] }),
       apply: ({ task_id }) => call("apply", { patch_task_id: task_id }),
@@ -179,8 +236,9 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
       const isAtRandom = oneIn(4);
       const subject =
         tasks.length > 0 && (await read((isAtRandom ? pick(tasks.slice(0, 4)) : tasks[0]).task_id));
-      const moves = (!isAtRandom && LIKELY[subject.proposal_state]) || Object.keys(model);
-      return model[subject ? pick(moves) : "submit"](subject);
+      const all = Object.keys(model).filter((move) => hasSteps || !/steps/i.test(move));
+      const moves = (!isAtRandom && (hasSteps ? LIKELY_WITH_STEPS : LIKELY)[subject.proposal_state]) || all;
+      return model[subject ? pick(moves) : hasSteps ? pick(["submit", "steps"]) : "submit"](subject);
     }
 
     for (const end = (tally.steps ?? 0) + STEPS; (tally.steps ?? 0) < end;) {

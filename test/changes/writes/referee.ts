@@ -9,6 +9,8 @@ import { filesOnDisk, isModels, linesOf } from "./owner.ts";
 const without = (lines, ...others) => [...lines].filter((line) => !others.some((set) => set.has(line)));
 const owners = (lines) => lines.filter((line) => !isModels(line));
 
+const stepPaths = ({ owner_steps = [] }) => owner_steps.flatMap(({ path, to }) => (to ? [path, to] : path));
+
 /** The lines that a diff adds or removes. */
 function marked(diff, sign) {
   const lines = linesOf(diff).filter((line) => line[0] === sign && !/^(\+\+\+|---) /.test(line));
@@ -26,6 +28,17 @@ export function openReferee(gate) {
     );
   /** The owner's lines that some proposal's diff has removed. Only those may ever be brought back. */
   const removedByModel = new Set();
+  /** The paths that some step has named. Only there may a mode change. */
+  const stepped = new Set();
+
+  /** The files that a proposal's steps delete, as a person is shown them, in the form of a diff. */
+  async function deletions({ task_id, owner_steps = [] }) {
+    const deleted = owner_steps.filter(({ action }) => action === "delete");
+    const files = await Promise.all(
+      deleted.map(({ path }) => page.read("deleted-file", `${task_id}:${path}`)),
+    );
+    return files.flatMap(({ text }) => linesOf(text).map((line) => `-${line}\n`)).join("");
+  }
 
   function observe() {
     const paths = filesOnDisk(repo);
@@ -39,7 +52,10 @@ export function openReferee(gate) {
   }
 
   /** Promise 7, for a new revision: its patch adds no line of the owner's. */
-  function judgeRevision({ output }) {
+  async function judgeRevision(shown) {
+    const output = shown.output + (await deletions(shown));
+    for (const path of stepPaths(shown)) stepped.add(path);
+    expect(output, "a delete or a mode in a patch").not.toMatch(/^(deleted file|old) mode/m);
     expect(without(owners([...marked(output, "+")]), removedByModel), "the owner's lines in a patch").toEqual(
       [],
     );
@@ -51,7 +67,8 @@ export function openReferee(gate) {
     const lost = without(before.disk, after.disk, marked(accepted, "-"));
     expect(owners(lost), "lost lines").toEqual([]);
     expect(owners(without(after.disk, before.disk, removedByModel)), "lines that came back").toEqual([]);
-    for (const [path, mode] of after.modes) expect(mode, path).toBe(before.modes.get(path) ?? mode);
+    for (const [path, mode] of after.modes)
+      if (!stepped.has(path)) expect(mode, path).toBe(before.modes.get(path) ?? mode);
   }
 
   function judgeIndexStays(before, after) {
@@ -61,13 +78,21 @@ export function openReferee(gate) {
   }
 
   /** Promise 3: the files hold the tree, and the diff that was shown for the APPLY has every line that came or went. */
-  function judgeApply(before, after, { tree, files }, sinceApplied) {
-    const paths = files.map(({ path }) => path);
+  function judgeApply(before, after, shown, sinceApplied, deleted) {
+    const { tree, files, owner_steps = [] } = shown;
+    const inTree = new Set(linesOf(store("ls-tree", "-r", "--name-only", tree)));
+    expect(
+      without(stepPaths(shown), inTree).filter((path) => after.modes.has(path)),
+      "not removed",
+    ).toEqual([]);
+    for (const { path } of owner_steps.filter(({ action }) => action === "make_executable"))
+      expect(after.modes.get(path) & 0o100, path).toBeTruthy();
+    const paths = [...files.map(({ path }) => path), ...stepPaths(shown).filter((path) => inTree.has(path))];
     if (paths.length > 0)
       expect(repo.git("hash-object", ...paths)).toBe(
         store("rev-parse", ...paths.map((path) => `${tree}:${path}`)),
       );
-    const diff = sinceApplied.files.map(({ patch }) => patch).join("");
+    const diff = sinceApplied.files.map(({ patch }) => patch).join("") + deleted;
     expect(without(after.disk, before.disk, marked(diff, "+")), "added unseen").toEqual([]);
     expect(without(before.disk, after.disk, marked(diff, "-")), "removed unseen").toEqual([]);
   }
@@ -83,12 +108,12 @@ export function openReferee(gate) {
     git(["read-tree", commit]);
     git(["apply", "--cached", "--reverse", "--whitespace=nowarn", "--allow-empty"], output);
     const rest = linesOf(git(["diff-index", "--cached", "--name-only", base_head]));
-    expect(without(rest, new Set(listed)), "files that were not shown").toEqual([]);
+    expect(without(rest, new Set([...listed, ...stepPaths(shown)])), "files that were not shown").toEqual([]);
 
     const committed = linesIn(commit);
     const gained = owners(without(committed, linesIn(base_head), removedByModel));
     expect(without(gained, include_uncommitted ? before.disk : new Set()), "committed unasked").toEqual([]);
-    const own = new Set([...shown.files.map(({ path }) => path), ...listed]);
+    const own = new Set([...shown.files.map(({ path }) => path), ...listed, ...stepPaths(shown)]);
     const isOwn = (entry) => own.has(entry.split("\t")[1]);
     const unmerged = before.index.filter((entry) => !entry.includes(" 0\t"));
     expect(
@@ -152,5 +177,15 @@ export function openReferee(gate) {
     return tasks;
   }
 
-  return { store, observe, judgeRevision, judgeDisk, judgeIndexStays, judgeApply, judgeCommit, judgeStory };
+  return {
+    store,
+    observe,
+    deletions,
+    judgeRevision,
+    judgeDisk,
+    judgeIndexStays,
+    judgeApply,
+    judgeCommit,
+    judgeStory,
+  };
 }
