@@ -27,6 +27,8 @@ const MAX_UNPROPOSED_BYTES = 32 * 1024 * 1024;
 const MAX_IMAGES = 12;
 const MAX_IMAGE_BYTES = 16 * 1024 * 1024;
 const MAX_LEFT_OUT = 50;
+/** More than this in one prepared folder is an install, and only the folder is named. */
+const MAX_NAMED_EDITS = 8;
 
 /** Tools keep their caches among the packages. */
 const CACHE =
@@ -92,6 +94,9 @@ function keepImages({ run, worktree }: Ended, paths: readonly string[], since: n
 
 function editsToPrepared({ worktree }: Ended, since: number): NonNullable<JobData["left_out"]> {
   const search = { since, skips: (name: string) => CACHE.test(name), maxEntries: 500_000 };
-  const paths = recentFiles(worktree.path, worktree.made, search).slice(0, MAX_LEFT_OUT);
-  return paths.map((path) => ({ path, rule: "made_by_preparation" }));
+  const paths = worktree.made.flatMap((made) => {
+    const files = recentFiles(worktree.path, [made], search);
+    return files.length > MAX_NAMED_EDITS ? [made] : files;
+  });
+  return paths.slice(0, MAX_LEFT_OUT).map((path) => ({ path, rule: "made_by_preparation" }));
 }

@@ -22,6 +22,8 @@ const NO_SPACE = /\bENOSPC\b|no space left on device|disk quota exceeded/i;
 const NO_LOGIN = /\bE40[13]\b|ENEEDAUTH|401 (?:Unauthorized|Client Error)|Permission denied \(publickey/i;
 const NO_HISTORY =
   /unable to read (?:tree )?\(?[0-9a-f]{40}|could not fetch [0-9a-f]{40}|(?:bad revision|ambiguous argument) '(?:origin\/|main|master)/;
+const STALE_LOCK =
+  /lockfile needs to be updated|lockfile would have been modified|lockfile had changes|OUTDATED_LOCKFILE|package-lock\.json[^\n]* in sync|lock ?file[^\n]* needs to be updated/i;
 const REFUSED = /ECONNREFUSED|connection refused|couldn't connect to server/i;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1\]?)(?::|[^\n]{0,20}?\bport[ =])(\d{4,5})\b/;
 
@@ -56,6 +58,9 @@ function onOutput({ tail, sandboxed, inContainer, network }: Circumstances): str
     return inContainer
       ? "Steps do not get your logins; the owner can pass a token with `sandbox_allow.env`."
       : "Steps do not get your logins; the owner can pass one with `sandbox_allow.read` or `sandbox_allow.env`.";
+  }
+  if (STALE_LOCK.test(tail)) {
+    return "The lock file is behind its manifest. If the workspace has the command `lock`, run that on this proposal with `propose`.";
   }
   if (NO_HISTORY.test(tail)) {
     return "Git here has the commits and tags, but only the files of HEAD and of the branch `base`, which is the only branch.";
