@@ -12,6 +12,7 @@ import { openEngine } from "../../src/operations/engine.ts";
 import { runs } from "../../src/base/db/runs.ts";
 import { inProcessClient } from "./in-process.ts";
 import { createRepo, scratch } from "./repo.ts";
+import { ANY_SANDBOX } from "./sandbox.ts";
 
 export const PROGRAM = resolve(import.meta.dirname, "../../dist/patchgate.js");
 
@@ -44,7 +45,7 @@ export function createSite(repo = createRepo(), policy: any = {}, config: any = 
   const db = openDatabase(stateDir);
   const configure = (entry, top = config) => {
     const workspaces = [{ id: "app", root: repo.root, allow_write: true, ...entry }];
-    writeFileSync(configFile, JSON.stringify({ workspaces, ...top }));
+    writeFileSync(configFile, JSON.stringify({ workspaces, ...ANY_SANDBOX, ...top }));
   };
   configure(policy);
 

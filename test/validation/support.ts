@@ -10,6 +10,7 @@ import { reportSchema } from "../../src/base/schemas/report.ts";
 import { runProfile } from "../../src/validation/run-profile.ts";
 import { worktreeSettingsSchema } from "../../src/worktree/settings.ts";
 import { createRepo, scratch, writeFiles } from "../support/repo.ts";
+import { ANY_SANDBOX } from "../support/sandbox.ts";
 
 export const sh = (script, name = "check") => ({ name, argv: ["sh", "-c", script] });
 
@@ -41,7 +42,7 @@ export async function project(files?) {
       store,
       commit: repo.head(),
       profile: profileSchema.parse(profile.argv ? { validation: [profile] } : profile),
-      sandbox: {},
+      sandbox: ANY_SANDBOX,
       worktrees: worktreeSettingsSchema.parse({}),
       stateDir,
       hiddenPaths: [],

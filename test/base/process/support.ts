@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { onTestFinished, test } from "vitest";
-import { sandboxStatus } from "../../../src/sandbox/sandbox.ts";
+import { HAS_SANDBOX } from "../../support/sandbox.ts";
 
 /** Skipped where bubblewrap does not work, except in CI, where such a test runs and fails. */
 export const sandboxTest = test.skipIf(
-  process.platform !== "linux" || (!(await sandboxStatus()).available && !process.env.CI),
+  process.platform !== "linux" || !HAS_SANDBOX,
 );
 
 /** A server on loopback, or on the Unix socket `path`, that counts its connections. */
