@@ -12,6 +12,8 @@ const REFUSING = script("echo 'bwrap: No permissions to create new namespace' >&
 /** Fresh modules, since the probe is cached, with a stand-in for bwrap first on PATH. */
 async function withBubblewrap(bwrap) {
   vi.resetModules();
+  // Its own probe would find the real bubblewrap, and be remembered.
+  vi.doMock("../support/sandbox.ts", () => ({ HAS_SANDBOX: true, ANY_SANDBOX: {} }));
   const support = await import("../validation/support.ts");
   const tools = scratch();
   writeFiles(tools, { bwrap });

@@ -4,9 +4,7 @@ import { onTestFinished, test } from "vitest";
 import { HAS_SANDBOX } from "../../support/sandbox.ts";
 
 /** Skipped where bubblewrap does not work, except in CI, where such a test runs and fails. */
-export const sandboxTest = test.skipIf(
-  process.platform !== "linux" || !HAS_SANDBOX,
-);
+export const sandboxTest = test.skipIf(process.platform !== "linux" || !HAS_SANDBOX);
 
 /** A server on loopback, or on the Unix socket `path`, that counts its connections. */
 export async function listen(path?: string) {
