@@ -66,7 +66,7 @@ export function diagnosisOf(db: Database, run: Run, report: Report): Diagnosis |
   if (run.kind !== "validation" || !last || (status !== "FAIL" && !isProfileReason)) return undefined;
   const step = `step ${JSON.stringify(last.name)}`;
   const repair = unwrittenProfileOf(db, run)
-    ? "A chat model can repair it with configure_validation_profile, or the owner can pin it with `patchgate init` and edit it."
+    ? "A chat model can configure a repaired profile, or the owner can pin it with `patchgate init` and edit it."
     : 'The owner can correct "validation" in the configuration.';
   const wrong = (why: string): Diagnosis => ({
     cause: "wrong_profile",

@@ -1,3 +1,4 @@
+import { chownSync } from "node:fs";
 import { expect, test } from "vitest";
 import { thisMachine } from "../../src/workspaces/detect/machine.ts";
 import { createSite } from "../support/gate.ts";
@@ -96,3 +97,10 @@ test.skipIf(!thisMachine().has("initdb"))(
     });
   },
 );
+
+test.skipIf(process.getuid?.() !== 0)("a repository that another user owns is called that", async () => {
+  const site = createSite(createRepo(FILES));
+  chownSync(site.repo.root, 65_534, 65_534);
+  const [{ problem }] = (await site.open().call("list_workspaces", {})).workspaces;
+  expect(problem).toMatch(/^Git will not open .*dubious ownership/);
+});

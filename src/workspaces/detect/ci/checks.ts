@@ -60,7 +60,7 @@ export async function readCi(project: Project, machine: Machine): Promise<Ci> {
   // Jobs that differ only in a version are one job with a matrix.
   const alike = new Map<string, Job[]>();
   for (const group of groups) {
-    const [{ steps = [], from = "" } = {}] = group;
+    const { steps, from } = group[0] ?? { steps: [], from: "" };
     const shape =
       steps.length === 0
         ? from
