@@ -1,8 +1,10 @@
 import { nameSome } from "../base/page.ts";
-import { seconds } from "../base/text.ts";
-import type { CommandFacts } from "../operations/view/command.ts";
-import { printFailures } from "./present.ts";
-import { note } from "./terminal.ts";
+import { seconds, shortId } from "../base/text.ts";
+import type { CommandFacts, CommandResult } from "../operations/view/command.ts";
+import type { Terminal } from "./context.ts";
+import { noteNextStep } from "./next-step.ts";
+import { printFailures, printSummary } from "./present.ts";
+import { note, print } from "./terminal.ts";
 
 /** How a command ended. It goes to standard error, so that a pipe gets only what the program printed. */
 export function printCommandEnd(facts: CommandFacts): void {
@@ -20,4 +22,16 @@ export function printCommandEnd(facts: CommandFacts): void {
     [exit_code === 0 ? "green" : "red", `exit ${exit_code}`],
     ["dim", ` (${seconds(duration_ms)}, ${sandboxed ? "sandboxed" : "not sandboxed"})`],
   );
+}
+
+/** What became of a request to propose a command's changes. */
+export async function printProposed(
+  terminal: Terminal,
+  task_id: string,
+  proposal: CommandResult["proposal"],
+): Promise<void> {
+  if (!proposal) return note("It changed nothing that can be proposed.");
+  print("Proposal ", ["bold", shortId(task_id)]);
+  printSummary(proposal);
+  await noteNextStep(terminal, task_id);
 }

@@ -59,7 +59,7 @@ export async function executeCommand(
 ): Promise<{ report: Report; aftermath: Aftermath }> {
   const started = performance.now();
   const report: Execution["report"] = { steps: [], sandboxed: false };
-  const environment = await chooseEnvironment(run.workspace, run.workspace.root);
+  const environment = await chooseEnvironment(run.workspace, run.workspace.root, run.variables);
   const {
     aftermath = {},
     detail,

@@ -1,14 +1,16 @@
+import { toErrorBody } from "../base/errors.ts";
 import type { CommandSpec, JobData } from "../base/db/command-spec.ts";
-import { appendRevision } from "../changes/proposals/save.ts";
+import { record } from "../base/db/ledger.ts";
 import { findTask, updateTask } from "../base/db/tasks.ts";
+import type { Report } from "../base/schemas/report.ts";
+import { appendRevision } from "../changes/proposals/save.ts";
 import type { HostedRun } from "../runs/host.ts";
 import { storeOf } from "../workspaces/private-store.ts";
 import { executeCommand } from "./execute.ts";
 import { proposeChanges } from "./propose.ts";
-import { finishJob } from "./task.ts";
 
 /** A command, inside the resident runner. */
-export async function runCommandJob(run: HostedRun, spec: CommandSpec): Promise<void> {
+export async function runCommand(run: HostedRun, spec: CommandSpec): Promise<void> {
   const { db } = run.context;
   const store = await storeOf(run.context, run.workspace);
   const task = findTask(db, run.taskId);
@@ -25,7 +27,7 @@ export async function runCommandJob(run: HostedRun, spec: CommandSpec): Promise<
     // A formatter may exit with 1 because it changed something.
     const proposes = spec.propose && tree !== undefined && report.steps.at(-1)?.exit_code !== undefined;
     const { judged, left_out = [] } = proposes ? await proposeChanges(run, store, spec, tree) : {};
-    finishJob(run, report, undefined, () => {
+    finish(run, report, undefined, () => {
       if (judged) appendRevision(db, judged, { title: data.title });
       save({
         ...facts,
@@ -35,6 +37,20 @@ export async function runCommandJob(run: HostedRun, spec: CommandSpec): Promise<
       });
     });
   } catch (error) {
-    finishJob(run, report, error, () => save(facts));
+    finish(run, report, error, () => save(facts));
   }
+}
+
+/** Ends a command's run and its task together. `alongside` saves what else it has made. */
+function finish(run: HostedRun, report: Report, failure: unknown, alongside: () => void): void {
+  const { context, workspace, taskId, signal } = run;
+  const { db, call } = context;
+  const thrown = report.reason === "aborted" && signal.aborted ? (signal.reason as unknown) : failure;
+  const error = thrown === undefined ? null : toErrorBody(thrown);
+  run.finish(report, () => {
+    alongside();
+    updateTask(db, taskId, { state: error ? "failed" : "completed", error });
+    const outcome = error?.code ?? report.status;
+    record(db, { client: call.client, action: "job", root: workspace.root, task_id: taskId, outcome });
+  });
 }

@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import type { CommandSpec } from "../base/db/command-spec.ts";
 import type { Proposal } from "../base/db/proposals.ts";
+import { insertTask } from "../base/db/tasks.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import { enterWorkspace, requireCommit } from "../changes/proposals/enter.ts";
@@ -11,12 +13,13 @@ import {
   startingPoint,
 } from "../changes/proposals/starting-point.ts";
 import { parentOf } from "../changes/proposals/submit.ts";
+import { cleanTitle } from "../changes/proposals/titles.ts";
+import { startRun } from "../runs/start.ts";
 import type { Context } from "../workspaces/context.ts";
 import { storeOf } from "../workspaces/private-store.ts";
 import { currentProfile } from "../workspaces/profiles.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { type ProgramChoice, chooseProgram } from "./program.ts";
-import { startJobTask } from "./task.ts";
 
 interface CommandRequest extends ProgramChoice, Place {
   patch_task_id?: string;
@@ -45,7 +48,7 @@ export async function startCommand(
   const profile =
     current && (current.profile.preparation.length > 0 || current.profile.services) ? current.profile : null;
   const isOpen = !continues || parent?.state === "proposed" || parent?.state === "applied";
-  const given = request.title?.trim() || undefined;
+  const given = cleanTitle(request.title);
   const spec: CommandSpec = {
     ...program,
     commit,
@@ -58,12 +61,21 @@ export async function startCommand(
     origin: isOpen || request.propose ? { base, snapshot, continues, scopes: parent?.scopes ?? [] } : null,
   };
   const notes = start.warnings.map(({ message }) => message);
-  const task = {
-    title: given ?? title,
-    parent_id: parent?.task_id ?? null,
-    data: { title: given, notes: notes.length > 0 ? notes : undefined },
-  };
-  return startJobTask(context, workspace, task, spec);
+  const id = randomUUID();
+  context.db.transaction(() => {
+    insertTask(context.db, {
+      id,
+      root: workspace.root,
+      kind: "job",
+      state: "queued",
+      title: given ?? title,
+      parent_id: parent?.task_id ?? null,
+      data: { title: given, notes: notes.length > 0 ? notes : undefined },
+    });
+    startRun(context, workspace, { kind: "command", spec, task_id: id });
+  });
+  context.call.taskId = id;
+  return id;
 }
 
 /** A proposal is tried as it is, even after its commit. The work tree brings the untracked files that the command names. */

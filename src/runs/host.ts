@@ -19,7 +19,8 @@ export interface HostedRun {
   workspace: Workspace;
   id: string;
   taskId: string;
-
+  /** Its caller's. A resident runner's own are those of whoever called last. */
+  variables: NodeJS.ProcessEnv;
   logFile: string;
   /** Fires on `interrupt` or SIGTERM, with TASK_INTERRUPTED as its reason. It may have fired before the handler starts. */
   signal: AbortSignal;
@@ -65,6 +66,7 @@ export async function hostRun(
     workspace,
     id: run.id,
     taskId: run.task_id,
+    variables: { ...process.env },
 
     logFile: logFile(context.stateDir, run.id),
     signal: stop.signal,

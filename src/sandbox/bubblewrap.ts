@@ -1,6 +1,6 @@
 import { realPath } from "../base/paths.ts";
 import type { Command } from "../base/process/child.ts";
-import type { AccessRule, Confinement } from "./confinement.ts";
+import { nearestRule, type AccessRule, type Confinement } from "./confinement.ts";
 import { inspectTarget } from "./inspect.ts";
 import { planMounts, type Mount } from "./mounts.ts";
 import type { Namespaces } from "./namespaces.ts";
@@ -92,9 +92,10 @@ function started(options: readonly string[], { argv, cwd, env }: Command, { cwdA
 function viewArguments({ cwd, env }: Command, rules: readonly AccessRule[], walls: Walls): string[] {
   const mounts = planMounts(rules, env, walls.standIns);
   const emptied = mounts.filter(({ access, path }) => access === "none" && isFolder(path));
+  const bind = nearestRule(mounts, realPath(cwd))?.access === "write" ? "--bind" : "--ro-bind";
   return [
     ...mounts.flatMap((mount) => mountArguments(mount, sizeOf(walls))),
-    ...(walls.cwdAlias ? ["--bind", realPath(cwd), walls.cwdAlias] : []),
+    ...(walls.cwdAlias ? [bind, realPath(cwd), walls.cwdAlias] : []),
     ...emptied.flatMap(({ path }) => ["--remount-ro", path]),
   ];
 }

@@ -7,8 +7,9 @@ import { stepVariables } from "./variables.ts";
 export async function chooseEnvironment(
   settings: SandboxSettings,
   checkout: string,
+  owners = process.env,
 ): Promise<Environment | NoEnvironment> {
-  const variables = stepVariables(settings, checkout);
+  const variables = stepVariables(settings, checkout, owners);
   const { container } = settings;
   // A server starts no program, and need not load what does.
   if (container) {

@@ -55,6 +55,13 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
     cwdAlias,
     network: "loopback",
   };
+  // A live sandbox's services still run when git resets and reads the worktree, so they must not be able to swap a
+  // folder for a link there (see worktree/in-use.ts).
+  const servicesView: Confinement = {
+    ...view,
+    writable: [home, temp.path],
+    readOnly: [...view.readOnly, worktree.path],
+  };
   const held = isLive ? await sandbox.holdView?.({ argv: [], cwd: worktree.path, env }, view) : undefined;
   const network = openNetwork(
     { ...host, owner },
@@ -70,7 +77,10 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
       const usualEnv = options.withProjectTools ? withProjectTools(link.env, root) : link.env;
       const given = options.variables?.(usualEnv) ?? usualEnv;
       const command = { argv, cwd: worktree.path, env: { ...given, PATCHGATE_PATH: given["PATH"] ?? "" } };
-      const confinement = { ...view, ...link.confinement, view: held };
+      const confinement = {
+        ...(isLive && options.isBeside ? servicesView : { ...view, view: held }),
+        ...link.confinement,
+      };
       const starting = start
         ? start(command, sandbox, confinement, options.hasInput)
         : startProgram(command, sandbox, confinement, own);

@@ -62,9 +62,13 @@ export function allowedEnvironment(settings: SandboxSettings, checkout: string):
 }
 
 /** What steps and commands get. A container has the image's own PATH and locale, and a shell sets its variables. */
-export function stepVariables(settings: SandboxSettings, checkout: string): Record<string, string> {
-  if (!settings.container) return allowedEnvironment(settings, checkout);
-  const variables = Object.entries(pick(ADDRESSES, settings, checkout));
+export function stepVariables(
+  settings: SandboxSettings,
+  checkout: string,
+  owners = process.env,
+): Record<string, string> {
+  if (!settings.container) return pick(ALLOWED, settings, checkout, owners);
+  const variables = Object.entries(pick(ADDRESSES, settings, checkout, owners));
   return Object.fromEntries(variables.filter(([name]) => /^[a-z_]\w*$/i.test(name)));
 }
 
@@ -72,12 +76,13 @@ function pick(
   allowed: readonly string[],
   settings: SandboxSettings,
   checkout: string,
+  owners = process.env,
 ): Record<string, string> {
   const added = settings.sandbox_allow?.env ?? [];
   const isIn = (patterns: readonly string[], name: string): boolean =>
     patterns.some((pattern) => matches(pattern.toUpperCase(), name));
   const env: Record<string, string> = {};
-  for (const [name, value] of Object.entries(process.env)) {
+  for (const [name, value] of Object.entries(owners)) {
     const upper = name.toUpperCase();
     if (value === undefined || !(isIn(allowed, upper) || isIn(added, upper))) continue;
     if (upper === "PATH") env["PATH"] = pathOutside(checkout, value);

@@ -1,6 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { connect } from "node:net";
-import { describe, expect, test } from "vitest";
+import { join } from "node:path";
+import Libsql from "libsql";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { databaseFile } from "../../src/base/db/database.ts";
 import { runs } from "../../src/base/db/runs.ts";
 import { isAlive, pidOf } from "../../src/base/process/identity.ts";
 import { processesWith, sandboxTest } from "../base/process/support.ts";
@@ -84,4 +87,42 @@ sandboxTest("a running command cannot lead a revision's files out of the worktre
   await gate.printed(task_id, "two");
   expect(readdirSync(outside)).toEqual([]);
   expect(existsSync(gate.repo.path("d/new.txt"))).toBe(false);
+});
+
+sandboxTest("commands that reach the resident together each get their own caller's variables", async () => {
+  const gate = openCommands();
+  const changes = [await gate.propose({ "f.txt": "one\n" }), await gate.propose({ "f.txt": "two\n" })];
+  await gate.run({ argv: ["true"] });
+  const resident = pidOf(runs.newest(gate.db, {}).runner);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  // It is paused at a moment when it can hold no lock.
+  const other = new Libsql(databaseFile(gate.stateDir));
+  other.exec("PRAGMA busy_timeout = 20000; BEGIN EXCLUSIVE");
+  process.kill(resident, "SIGSTOP");
+  other.exec("ROLLBACK");
+  const started = [];
+  try {
+    for (const patch_task_id of changes) {
+      vi.stubEnv("LC_CALLER", patch_task_id);
+      started.push(await gate.run({ argv: sh("echo $LC_CALLER"), patch_task_id, wait_seconds: 0 }));
+    }
+  } finally {
+    process.kill(resident, "SIGCONT");
+  }
+  for (const [index, { task_id }] of started.entries())
+    expect((await gate.result(task_id)).output).toBe(`${changes[index]}\n`);
+});
+
+sandboxTest("a service outlasts the commands, and so cannot write to their worktree", async () => {
+  const argv = sh('touch planted; exec "$@"', "sh", ...node(`net.createServer().listen(${PORT})`));
+  const validation = {
+    services: [{ name: "db", argv, port: PORT }],
+    validation: [{ name: "t", argv: ["true"] }],
+  };
+  const gate = openCommands({ validation }, createRepo({ "f.txt": "a\n" }));
+  // Below a hidden folder, the worktree is mounted a second time.
+  const env = { PATCHGATE_STATE_DIR: join(scratch(), ".state") };
+  onTestFinished(async () => void (await gate.cli(["gc"], { env })));
+  const { stdout, stderr } = await gate.cli(["run", "--", ...sh("touch own; ls")], { env });
+  expect([stdout, stderr]).toEqual(["f.txt\nown\n", expect.not.stringContaining("Service")]);
 });

@@ -45,6 +45,7 @@ test("failures behind a pipe are named, and shell operators in argv lead to a sh
 test("changed files are named, and one more call proposes them unless the change has moved on", async () => {
   const gate = openCommands(OFF);
   const edit = { argv: sh("echo new > new.txt; echo d >> f.txt") };
+  expect((await gate.refused({ ...edit, title: "Add\nd" })).message).toContain("line break");
   const result = await gate.run({ ...edit, title: "Add d" });
   expect(result.changed).toEqual(["f.txt", "new.txt"]);
   const { task_id } = await gate.follow(result, "control_task");
@@ -53,6 +54,15 @@ test("changed files are named, and one more call proposes them unless the change
   const overtaken = await gate.run({ ...edit, patch_task_id: task_id });
   await gate.propose({ "other.txt": "o\n" }, { parent_task_id: task_id });
   await expect(gate.follow(overtaken, "control_task")).rejects.toThrow("revised");
+});
+
+test("the terminal does not claim a proposal when every change was left out", async () => {
+  const gate = openCommands(OFF);
+  const { task_id } = await gate.run({ argv: ["ln", "-s", "f.txt", "link"] });
+  expect(await gate.cli(["propose", task_id])).toMatchObject({
+    stdout: "",
+    stderr: expect.stringMatching(/left out: link.*nothing that can be proposed/s),
+  });
 });
 
 test("the owner's edits that a command does not see are named, in a submodule too", async () => {

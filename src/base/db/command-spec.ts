@@ -34,7 +34,7 @@ export const commandSpecSchema = z.object({
 
 export const leftOutSchema = z.object({ path: z.string(), rule: z.string() });
 
-/** What is particular to a job. */
+/** What is particular to a command's task, whose kind is `job`. */
 export const jobDataSchema = z.object({
   /** Where the program's own output starts in the log, once preparation has passed. */
   output_from: z.number().optional(),

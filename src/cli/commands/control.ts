@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { shortId } from "../../base/text.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, Terminal, openHere } from "../context.ts";
+import { printCommandEnd, printProposed } from "../present-command.ts";
 import { print } from "../terminal.ts";
 
 const CONTROLS = [
@@ -10,12 +11,6 @@ const CONTROLS = [
     summary: "close a proposal; no file changes",
     action: "discard",
     done: "Discarded",
-  },
-  {
-    usage: "propose <id>",
-    summary: "make a proposal of the files that a command changed",
-    action: "propose",
-    done: "Proposed",
   },
   {
     usage: "stop <id>",
@@ -33,6 +28,16 @@ export function addControls(program: Command): void {
       await terminal.show(result, () => print(`${done} ${shortId(result.task_id)}`));
     });
   }
+  addCommand(program, "propose <id>", "make a proposal of the files that a command changed").action(
+    async (id: string, options: CommonOptions) => {
+      const { terminal } = await openHere(options);
+      const result = await terminal.call("control_task", { task_id: id, action: "propose" });
+      await terminal.show(result, ({ command, task_id }) => {
+        printCommandEnd({ left_out: command?.left_out });
+        return printProposed(terminal, task_id, command?.proposal);
+      });
+    },
+  );
 }
 
 /** Ctrl-C stops the task that the command follows, whose result is then shown. */

@@ -7,10 +7,9 @@ import type { At } from "../../changes/proposals/starting-point.ts";
 import { atOption, uncommittedPathsOption } from "../at-option.ts";
 import { addCommand } from "../command.ts";
 import { type CommonOptions, openHere, type Terminal } from "../context.ts";
-import { noteNextStep } from "../next-step.ts";
-import { printCommandEnd } from "../present-command.ts";
-import { printError, printSummary } from "../present.ts";
-import { EXIT, note, print, printPart } from "../terminal.ts";
+import { printCommandEnd, printProposed } from "../present-command.ts";
+import { printError } from "../present.ts";
+import { EXIT, note, printPart } from "../terminal.ts";
 import { interruptOnSignal } from "./control.ts";
 
 interface RunOptions extends CommonOptions {
@@ -62,10 +61,7 @@ export function addRun(program: Command): void {
         printCommandEnd(result);
         if (result.error) return printError(result.error);
         if (result.can_propose) return note(["dim", `Next: patchgate propose ${shortId(task_id)}`]);
-        if (!result.proposal) return propose ? note("It changed nothing that can be proposed.") : undefined;
-        print("Proposal ", ["bold", shortId(task_id)]);
-        printSummary(result.proposal);
-        await noteNextStep(terminal, task_id);
+        if (propose) await printProposed(terminal, task_id, result.proposal);
       });
       process.exitCode = exitCodeOf(result);
     });

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { holdImage } from "../../sandbox/container/image.ts";
-import { runCommandJob } from "../../commands/run.ts";
+import { runCommand } from "../../commands/run.ts";
 import { currentProcess } from "../../base/process/identity.ts";
 import { runChecks, runValidation } from "../../changes/proposals/validation-run.ts";
 import { closeInstances, IDLE_MS, keepHouse } from "../../commands/live/residence.ts";
@@ -24,7 +24,7 @@ async function handle(hosted: HostedRun, run: Run): Promise<void> {
     case "executor":
       return (await import("../../agents/supervision/run.ts")).runAgentTask(hosted, run.spec);
     case "command":
-      return runCommandJob(hosted, run.spec);
+      return runCommand(hosted, run.spec);
   }
 }
 
@@ -47,7 +47,7 @@ function adoptVariables(env: NodeJS.ProcessEnv): void {
 async function serveCommands(db: Database, root: string): Promise<void> {
   await reside(db, root, {
     host(delivery) {
-      // A server and a terminal have different variables, and a command gets those of its caller.
+      // A server and a terminal have different variables. Nothing is awaited before the run has its copy of these.
       adoptVariables(delivery.env);
       return host(db, delivery);
     },

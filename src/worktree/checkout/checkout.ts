@@ -6,7 +6,7 @@ import { findRepository, type Repository } from "../../base/git/repository.ts";
 import { runGit } from "../../base/git/run.ts";
 import { hasPlainParents } from "../files.ts";
 import { openOwnGit, type OwnGit } from "./git-dir.ts";
-import { fillLfsFiles, readPointer, uncommittedLfsStorage } from "./lfs.ts";
+import { fillLfsFiles, readPointer } from "./lfs.ts";
 import type { CheckoutRecord } from "./record.ts";
 import type { WorktreeSettings } from "../settings.ts";
 import { digestOfRules, readSource, withExcludes, type Source } from "./source.ts";
@@ -99,8 +99,7 @@ export async function checkOut(
   const widened =
     source.isSparse && path === "" ? await widen(git, repository.head, commit, signal, isWithheld) : [];
   const mayHaveLfs = !held || held.has_lfs || changed.some((file) => readPointer(join(git.workTree, file)));
-  const lfsSources = [source.lfsObjects, join(uncommittedLfsStorage(store.home), "objects")];
-  const has_lfs = settings.lfs && mayHaveLfs && (await fillLfsFiles(git, lfsSources, signal));
+  const has_lfs = settings.lfs && mayHaveLfs && (await fillLfsFiles(git, source, store.home, signal));
 
   const record = { tree, digest, has_lfs, widened, gitlinks, withheld };
   const checkout: Checkout = {

@@ -6,6 +6,7 @@ import { inspect } from "../files.ts";
 import { nulTerminated, type OwnGit } from "./git-dir.ts";
 import { PATHSPEC_MAGIC } from "../pathspecs.ts";
 import { WorktreeUnavailable } from "../unavailable.ts";
+import type { Source } from "./source.ts";
 import { writeFiles } from "./write-files.ts";
 
 const POINTER =
@@ -40,13 +41,15 @@ export function readPointer(file: string): { oid: string; size: number } | undef
  */
 export async function fillLfsFiles(
   git: OwnGit,
-  sources: readonly string[],
+  { lfsObjects }: Source,
+  home: string,
   signal: AbortSignal,
 ): Promise<boolean> {
   const paths = await gitFields(git, ["ls-files", "-z", ":(attr:filter=lfs)"], {
     env: PATHSPEC_MAGIC,
     signal,
   });
+  const sources = [lfsObjects, join(uncommittedLfsStorage(home), "objects")];
   const pointers: string[] = [];
   const missing: string[] = [];
   for (const path of paths) {

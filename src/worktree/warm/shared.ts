@@ -8,7 +8,7 @@ import type { Checkout } from "../checkout/checkout.ts";
 import { nulTerminated, withScratchIndex, type OwnGit } from "../checkout/git-dir.ts";
 import { historyFolder, provideHistory } from "../checkout/history.ts";
 import { writeInnerGit } from "../checkout/inner-git.ts";
-import { fillLfsFiles, uncommittedLfsStorage } from "../checkout/lfs.ts";
+import { fillLfsFiles } from "../checkout/lfs.ts";
 import { asArguments, WITHOUT_LFS } from "../checkout/source.ts";
 import { stage, toRaw, updateIndex } from "../checkout/staging.ts";
 import { noteTimes } from "../checkout/times.ts";
@@ -64,8 +64,7 @@ export async function moveShared(
     const input = nulTerminated(rewritten.filter((path) => tracked.has(path)));
     const checkOut = ["checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin"];
     await writeFiles(staging, checkOut, { config: WITHOUT_LFS, input, signal });
-    const lfsSources = [source.lfsObjects, join(uncommittedLfsStorage(store.home), "objects")];
-    if (record.has_lfs) await fillLfsFiles(staging, lfsSources, signal);
+    if (record.has_lfs) await fillLfsFiles(staging, source, store.home, signal);
     noteTimes(root, rewritten)(staging.workTree);
     carryIn(root, staging.workTree, bin, rewritten);
     // This compares hashes, so a link that it is led through shows nothing.
