@@ -87,7 +87,12 @@ test.skipIf(process.platform !== "linux")(
     const preparation = [{ name: "install", argv: ["sh", "install.sh"] }];
     const checks = [{ name: "check", argv: [join(bin, "../tools/check")] }];
     const site = createSite(repo, {
-      validation: { preparation, validation: checks, cache: { outputs: ["deps"], key_files: ["lock"] } },
+      validation: {
+        preparation,
+        validation: checks,
+        cache: { outputs: ["deps"], key_files: ["lock"] },
+        evidence_seconds: 0,
+      },
       worktrees: { copy: ["local.cfg"] },
       sandbox_allow: { env: ["MODE"], read: [join(bin, "..", "tools")] },
       require_pass: true,
@@ -150,10 +155,7 @@ test.skipIf(process.platform !== "linux")(
       const { validation: shown } = await gate.call("task_result", { task_id: proposal.id, wait_seconds: 0 });
       if (shown?.ready && !shown.outdated) expect(shown.status, story).toBe(expected.status);
       const report = await gate.validate(proposal.id, { rerun });
-      expect(
-        { status: report.status, output: report.steps.at(-1)?.output_tail },
-        story + JSON.stringify(report),
-      ).toEqual(expected);
+      expect({ status: report.status, output: report.steps.at(-1)?.output_tail }, story).toEqual(expected);
       seen[report.reused ? "reused" : report.preparation_cache] += 1;
       seen[report.status] += 1;
     }

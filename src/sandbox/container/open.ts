@@ -72,7 +72,11 @@ export async function openInContainer(
     ) {
       const container = network ? await copy.container.online() : copy.container;
       const own = change(network ? withOwnersProxy(env, ownerNetwork(variables)) : withoutProxy(env));
-      if (isBeside) return startBeside(container, argv, own);
+      if (isBeside) {
+        // The runtime gives a tmpfs the mode of the image's own folder, which another user may not be able to write.
+        await copy.container.shell.run("chmod 1777 /tmp");
+        return startBeside(container, argv, own);
+      }
       const shell = container.takeShell();
       const files = copy.container.shell;
       const input = hasInput

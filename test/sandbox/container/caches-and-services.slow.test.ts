@@ -25,7 +25,9 @@ function addDatabases(root) {
   const libraries = execFileSync(LDD, [...programs, ...modules], { encoding: "utf8", env: { PATH } }).match(
     /\/\S+(?= \()/g,
   );
-  const data = readdirSync("/usr/share/postgresql").map((name) => `/usr/share/postgresql/${name}`);
+  const data = readdirSync("/usr/share/postgresql")
+    .map((name) => `/usr/share/postgresql/${name}`)
+    .concat("/usr/share/zoneinfo/UTC");
   for (const file of new Set([...programs, ...modules, ...libraries, ...data]))
     cpSync(file, join(root, file), { dereference: true, recursive: true });
   writeFiles(root, {
