@@ -76,7 +76,7 @@ function onOutput({ tail, sandboxed, inContainer, network }: Circumstances): str
   }
   const port = REFUSED.test(tail) ? LOCAL_PORT.exec(tail)?.[1] : undefined;
   if (sandboxed && !inContainer && port !== undefined) {
-    return `Nothing listens on port ${port} of the sandbox's own loopback. For a server of the owner's, they can write "sandbox_allow": {"ports":[${port}]}`;
+    return `Nothing listens on port ${port} of the sandbox's own loopback. Start the server with another command or, for validations too, as one of the profile's \`services\`: {name, argv, port}. For a server of the owner's, they can write "sandbox_allow": {"ports":[${port}]}`;
   }
   if (sandboxed && NO_SPACE.test(tail)) {
     return "The disk is full, or a temp folder, which the owner can enlarge with `sandbox_allow.temp_mb`. A validation then needs `rerun`.";
