@@ -39,7 +39,7 @@ export async function watch(
     const updates = await Promise.all(watched.map((read) => updateOf(engine, channel, read)));
     if (updates.some(Boolean) && isWanted()) return updates;
     // A busy database must not keep this process reading all the time.
-    await sleep(performance.now() - start);
+    await sleep(Math.min(performance.now() - start, REREAD_MS));
     const due = performance.now() + REREAD_MS;
     while (performance.now() < due && (stampNow() ?? stamp) === stamp) await sleep(STAMP_MS);
   }

@@ -107,7 +107,7 @@ test.skipIf(lacksOpenssl || lacksChromium).each([
     if (process.env.SHOT) {
       await page.waitForTimeout(3000);
       const n = server.requests();
-      await page.waitForTimeout(size === "phone" ? 0 : 100_000);
+      await page.waitForTimeout(size === "phone" ? 0 : 50_000);
       console.error("IDLE", server.requests() - n, server.dropped);
     }
   },
