@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { toErrorBody } from "../../base/errors.ts";
-import { changeStamp } from "../../base/db/database.ts";
 import type { Engine } from "../../operations/engine.ts";
+import { stateStamp } from "../../operations/state-stamp.ts";
 import { answerApi } from "./api.ts";
 import { spellForPage } from "./wording.ts";
 
@@ -31,17 +31,15 @@ export async function watch(
   watched: Watched,
   isWanted: () => boolean,
 ): Promise<Updates> {
-  const { db } = engine;
   const deadline = performance.now() + HOLD_MS;
-  const stampNow = (): string | undefined => (db.isFree("read") ? changeStamp(db) : undefined);
   while (performance.now() < deadline && isWanted()) {
-    const [start, stamp] = [performance.now(), stampNow()];
+    const [start, stamp] = [performance.now(), stateStamp(engine)];
     const updates = await Promise.all(watched.map((read) => updateOf(engine, channel, read)));
     if (updates.some(Boolean) && isWanted()) return updates;
     // A busy database must not keep this process reading all the time.
     await sleep(Math.min(performance.now() - start, REREAD_MS));
     const due = performance.now() + REREAD_MS;
-    while (performance.now() < due && (stampNow() ?? stamp) === stamp) await sleep(STAMP_MS);
+    while (performance.now() < due && (stateStamp(engine) ?? stamp) === stamp) await sleep(STAMP_MS);
   }
   return watched.map(() => null);
 }

@@ -35,8 +35,9 @@ test("a request has the refusal that its write would get, and then its last atte
 });
 
 test("of two approved proposals that collide, the second says so", async () => {
-  const { page, id, request_id, propose, refusedApply, apply } = await asked();
-  const other = await propose({ "f.txt": "a\nb\nC\n" });
+  const gate = await asked();
+  const { page, id, request_id, refusedApply, apply } = gate;
+  const other = await gate.propose({ "f.txt": "a\nb\nC\n" });
   const second = (await refusedApply(other)).details.request_id;
   for (const request of [request_id, second]) await page.approve(request);
   await apply(id);

@@ -83,7 +83,7 @@ test("unticked files outlast a reload, text outlasts the server, and a hidden ta
   const gate = await openGate(createRepo(), { validation: nodeProfile("process.exit(1)") });
   const id = await gate.propose({ "f.txt": "a\nB\nc\n", "g.txt": "g\n" });
   await gate.validate(id);
-  gate.configure({ validation: nodeProfile("") });
+  gate.configure({ validation: nodeProfile("process.exit(1)"), sandbox_allow: { env: ["COLOUR=red"] } });
   const first = await startReview(gate, { args: [id] });
   const page = await openTab();
   await page.goto(first.link);
@@ -100,6 +100,8 @@ test("unticked files outlast a reload, text outlasts the server, and a hidden ta
       document.dispatchEvent(new Event("visibilitychange"));
     }, value);
   await setHidden(true);
+  // A poll that began just before may still be reported.
+  await page.waitForTimeout(1000);
   polls.length = 0;
   await first.send("add_comment", { patch_task_id: id, body: "While hidden" });
   await page.waitForTimeout(1500);
@@ -121,7 +123,7 @@ test("unticked files outlast a reload, text outlasts the server, and a hidden ta
 test("in a long diff of wrapped lines, the file list lands on its file, and the focus stays in sight", async () => {
   const gate = await openGate();
   const files = Object.fromEntries(
-    [..."abcdeg"].map((name) => [`${name}.md`, numbered(400, `${name} `.repeat(120))]),
+    ["a", "b", "c", "d", "e", "g"].map((name) => [`${name}.md`, numbered(400, `${name} `.repeat(120))]),
   );
   const page = await openReview(openTab, gate, await gate.propose(files));
   await page.getByLabel("Files", { exact: true }).getByText("e.md").click();

@@ -41,7 +41,7 @@ export function retryDelay(failures: number): number {
 
 export async function request<Result>(
   path: string,
-  init: RequestInit & { headers?: Record<string, string> } = {},
+  init: Omit<RequestInit, "headers"> & { headers?: Record<string, string> } = {},
 ): Promise<Reading<Result>> {
   const token = sessionStorage.getItem("token");
   try {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { comments } from "../../../../src/base/db/comments.ts";
 import { browsers, signIns } from "../../../../src/base/db/sign-ins.ts";
 import { connect } from "../../../mcp/support.ts";
 import { createSite, nodeProfile, until } from "../../../support/gate.ts";
@@ -66,7 +67,6 @@ test.skipIf(lacksOpenssl || lacksChromium).each([
       for (const one of await page.locator(".button:visible").all())
         expect((await one.boundingBox()).height).toBeGreaterThanOrEqual(44);
     }
-    if (process.env.SHOT) await page.screenshot({ path: `/tmp/signin-${size}-1.png`, fullPage: true });
 
     await button(page, "Comment on line 2").click();
     server.dropNext();
@@ -77,7 +77,6 @@ test.skipIf(lacksOpenssl || lacksChromium).each([
     site.repo.write({ "f.txt": "mine\n" });
     await see(page.getByLabel("APPLY request"), "It would be refused");
     await button(page, "Take in my edits").waitFor();
-    if (process.env.SHOT) await page.screenshot({ path: `/tmp/signin-${size}-2.png`, fullPage: true });
     site.repo.git("checkout", "f.txt");
     const applying = model.call("apply_controlled_patch", {
       patch_task_id: id,
@@ -92,7 +91,7 @@ test.skipIf(lacksOpenssl || lacksChromium).each([
     await confirm(page, "Commit", "COMMIT", "Shout");
     await stateIs(page, "committed");
     expect(site.repo.git("log", "-1", "--format=%s")).toBe("Shout");
-    expect((await model.result(id)).comments).toHaveLength(1);
+    expect(comments.all(site.db)).toHaveLength(1);
 
     // The reads of a page that opens anew recover too.
     await page.evaluate(() => (location.hash = ""));
@@ -104,11 +103,5 @@ test.skipIf(lacksOpenssl || lacksChromium).each([
     await see(page.locator(".line.add"), "B");
     await until(() => server.dropped.length > before);
     expect(await page.getByText("does not answer").count()).toBe(0);
-    if (process.env.SHOT) {
-      await page.waitForTimeout(3000);
-      const n = server.requests();
-      await page.waitForTimeout(size === "phone" ? 0 : 50_000);
-      console.error("IDLE", server.requests() - n, server.dropped);
-    }
   },
 );

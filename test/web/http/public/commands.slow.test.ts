@@ -74,7 +74,10 @@ test("`pair` prints a working code, and `clients` lists and revokes", async () =
 });
 
 test.each([SDKS[0], SDKS[2]])("revoking ends a wait of %s that is under way", async (sdk) => {
-  const site = createSite(createRepo(), { validation: nodeProfile("setInterval(() => {}, 1000)") });
+  const site = createSite(createRepo(), {
+    sandbox: "off",
+    validation: nodeProfile("setInterval(() => {}, 1000)"),
+  });
   const server = await servePublic(site);
   const { access_token } = await server.signIn();
   const model = await connect(site, sdk, { url: `${server.local}/mcp`, token: access_token });
@@ -129,7 +132,7 @@ test.skipIf(lacksTunnel).each([
   ['if ($http_user_agent = "Claude-User") { return 403; }', "bot rules"],
   ["return 502;", "public address"],
 ])("`doctor` behind a tunnel with [%s] fails at: %s", async (directives, failing) => {
-  const site = createSite();
+  const site = createSite(createRepo(), { sandbox: "off" });
   const certificate = createCertificate();
   await serveBehindNginx(site, certificate, { directives });
   const failures = async (env) => {

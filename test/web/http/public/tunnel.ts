@@ -110,7 +110,7 @@ export async function serveBehindBadTunnel(site, { key, cert }) {
     }, 400);
   });
   const server = await servePublic(site, { origin: `https://localhost:${await listening(tunnel)}` });
-  return { ...server, dropped, requests: () => count, dropNext: () => void (count += 19 - (count % 20)) };
+  return { ...server, dropped, dropNext: () => void (count += 19 - (count % 20)) };
 }
 
 /** `fetch` for one origin, trusting its certificate. */

@@ -136,7 +136,8 @@ export function RequestPanel({ request, held, proposal }: RequestPanelProps): JS
       )}
       {isOpen && typeof owner_steps === "number" && (
         <p class="obstacle">
-          <strong>It has {plural(owner_steps, "step")} that only you can make.</strong> See the list below.
+          <strong>It has {plural(owner_steps, "step")} that only you can make.</strong> They are listed above
+          the diff.
         </p>
       )}
       {isOpen && action === "APPLY" && proposal && <Undoes proposal={proposal} />}

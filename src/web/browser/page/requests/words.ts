@@ -3,7 +3,7 @@ import type { Tone } from "../../ui/badge.tsx";
 import type { IconName } from "../../ui/icon.tsx";
 
 const MEANINGS: Record<RequestView["action"], [title: string, effect: string]> = {
-  APPLY: ["Apply this proposal", "It writes the files below to your checkout."],
+  APPLY: ["Apply this proposal", "It writes the proposal's files to your checkout."],
   COMMIT: ["Commit this proposal", "It makes one commit with this message."],
   REVERT: [
     "Revert this proposal",
