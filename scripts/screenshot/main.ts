@@ -8,7 +8,7 @@ import { setScene } from "./scene.ts";
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "patchgate-screenshot-")));
 const [scene, browser] = await Promise.all([setScene(home), launchChromium()]);
-const page = await browser.newPage({ viewport: { width: 1440, height: 1120 }, deviceScaleFactor: 1.5 });
+const page = await browser.newPage({ viewport: { width: 1440, height: 1070 }, deviceScaleFactor: 1.5 });
 const open = (task: string) => page.goto(`${new URL(scene.link).origin}/#task=${task}`);
 let running: string | undefined;
 try {
