@@ -36,13 +36,12 @@ export async function project(files?) {
   const store = await openPrivateStore(stateDir, await openRepository(repo.root));
   let runs = 0;
   const logFile = () => join(stateDir, "logs", `${runs}.log`);
-  async function run(profile, overrides = {}) {
+  async function run(profile, overrides: any = {}) {
     runs += 1;
     const report = await runProfile({
       store,
       commit: repo.head(),
       profile: profileSchema.parse(profile.argv ? { validation: [profile] } : profile),
-      sandbox: ANY_SANDBOX,
       worktrees: worktreeSettingsSchema.parse({}),
       stateDir,
       hiddenPaths: [],
@@ -51,6 +50,7 @@ export async function project(files?) {
       onProgress: () => undefined,
       onChild: () => undefined,
       ...overrides,
+      sandbox: { ...ANY_SANDBOX, ...overrides.sandbox },
     });
     return reportSchema.strict().parse(report);
   }
