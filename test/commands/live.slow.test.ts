@@ -122,7 +122,9 @@ sandboxTest("a service outlasts the commands, and so cannot write to their workt
   const gate = openCommands({ validation }, createRepo({ "f.txt": "a\n" }));
   // Below a hidden folder, the worktree is mounted a second time.
   const env = { PATCHGATE_STATE_DIR: join(scratch(), ".state") };
-  onTestFinished(async () => void (await gate.cli(["gc"], { env })));
+  onTestFinished(async () => {
+    await gate.cli(["gc"], { env });
+  });
   const { stdout, stderr } = await gate.cli(["run", "--", ...sh("touch own; ls")], { env });
   expect([stdout, stderr]).toEqual(["f.txt\nown\n", expect.not.stringContaining("Service")]);
 });
