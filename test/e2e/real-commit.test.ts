@@ -46,6 +46,8 @@ test.each([
 
   expect(await gate.apply(id)).toEqual({
     patch_task_id: id,
+    change_id: expect.any(String),
+    revision: 1,
     applied: true,
     changed_paths: ["f.txt", "run.sh", "src/ünï code.ts"],
   });

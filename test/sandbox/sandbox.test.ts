@@ -67,7 +67,7 @@ sandboxTest(
     const { run } = await project();
     const step = { name: "connect", argv: server.connect };
     const both = { preparation: [step], validation: [step] };
-    expect(await run(both)).toMatchObject({ status: "FAIL", steps: [{ status: "FAIL" }] });
+    expect(await run(both)).toMatchObject({ status: "INCOMPLETE", reason: "download_failed" });
     const { detail } = await run(step);
     expect(server.connections()).toBe(0);
     const advised = JSON.parse(/"sandbox_allow": (.*)/.exec(detail)[1]);

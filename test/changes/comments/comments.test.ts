@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { insertComment } from "../../../src/changes/comments/comments.ts";
+import { insertLongComment } from "../../../src/changes/comments/comments.ts";
 import { createRepo } from "../../support/repo.ts";
 import { numbered, openBoth } from "../approvals/support.ts";
 
@@ -91,7 +91,7 @@ test("comments follow their lines through a rebase, and stay open through a revi
 
 test("comments that do not fit a result are counted, and come in pages", async () => {
   const { id, db, result } = await proposed();
-  for (let count = 0; count < 8; count++) insertComment(db, id, "cli", { body: `${count}`.repeat(4000) });
+  for (let count = 0; count < 8; count++) insertLongComment(db, id, "cli", `${count}`.repeat(4000));
   expect(await result(id)).toMatchObject({ comments_omitted: 7, output: expect.stringContaining("+five") });
   const first = await result(id, { view: "comments" });
   const rest = await result(id, { view: "comments", offset: first.next_offset });
