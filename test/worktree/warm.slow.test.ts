@@ -59,7 +59,7 @@ describe.skipIf(process.platform === "win32")("a warm worktree", () => {
         expect(worktree.files.git("status", "--porcelain"), script).toBe("");
       }
       expect(fs.statSync(join(path, "keep.txt")).mtimeMs).toBe(mtimeMs);
-      expect(fs.readdirSync(worktree.tempDir, { recursive: true })).toEqual(["home", "home/cache"]);
+      expect(fs.readdirSync(worktree.tempDir, { recursive: true })).toEqual(["home", "t", "home/cache"]);
       expect([repo.fingerprint(), fingerprint(precious)]).toEqual(before);
     },
   );

@@ -17,7 +17,7 @@ test("a PASS whose inputs have changed is shown as outdated, and does not open t
   repo.write({ "local.cfg": "1" });
   expect((await gate.result(id)).validation).toMatchObject({
     status: "PASS",
-    outdated: [expect.stringContaining("copied in")],
+    outdated: [expect.stringContaining("local.cfg")],
   });
   expect(await gate.refusedApply(id)).toMatchObject({
     code: "VALIDATION_REQUIRED",
