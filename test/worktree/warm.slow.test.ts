@@ -28,7 +28,7 @@ const PREPARATION = {
 const sh = (script, cwd) => execFileSync("sh", ["-ec", script], { cwd, stdio: "pipe", encoding: "utf8" });
 
 describe.skipIf(process.platform === "win32")("a warm worktree", () => {
-  test.each([undefined, []])(
+  test.each([[undefined], [[]]])(
     "resets tracked files and keeps ignored ones (protected: %j)",
     async (protected_paths) => {
       const repo = createRepo(FILES);
