@@ -62,9 +62,10 @@ export async function lookAtAftermath(ended: Ended, isLast: boolean): Promise<Af
     );
     return { images, left_out, notes };
   }
-  const tree = guest.hadCompany
-    ? await worktree.capturePaths(paths.filter((path) => !path.endsWith("/")))
-    : await worktree.files.capture();
+  const tree =
+    guest.hadCompany || !isLast
+      ? await worktree.capturePaths(paths.filter((path) => !path.endsWith("/")))
+      : await worktree.files.capture();
   const changed = await changedBetween(store, spec.commit, tree);
   if (guest.hadCompany && spec.propose && changed.length > 0)
     notes.push(

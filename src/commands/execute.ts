@@ -29,7 +29,7 @@ import { timeLimit } from "../validation/sequence.ts";
 import type { WarmWorktree } from "../worktree/warm/warm-worktree.ts";
 import { type Aftermath, lookAtAftermath } from "./aftermath.ts";
 import { feed } from "./input.ts";
-import { closeInstance, guestsElsewhere, instanceAt, sandboxFor } from "./live/residence.ts";
+import { closeInstance, guestsElsewhere, instanceAt, sandboxFor, vacateIdle } from "./live/residence.ts";
 import type { Guest, Place } from "./live/sandbox.ts";
 import { ensureServices } from "./live/services.ts";
 import { notesOnOutcome, notesOnCheckout } from "./notes.ts";
@@ -100,7 +100,7 @@ async function inLiveSandbox(execution: Execution, environment: Environment): Pr
   const { db, stateDir, config } = context;
   const { change } = spec;
   const guest: Guest = { taskId: run.taskId, proposes: spec.propose };
-  const sandbox = sandboxFor(db, change, [workspace, config.file]);
+  const sandbox = sandboxFor(db, change, [workspace, config.file, secretValues(environment.variables)]);
   const image = holdImageAnew(stateDir, workspace);
   const entry = {
     store,
@@ -112,6 +112,7 @@ async function inLiveSandbox(execution: Execution, environment: Environment): Pr
     hasLanded: (id: string) => hasLanded(db, id),
     preparation: (rules: WarmWorktree["rules"]) =>
       spec.profile ? preparationSpec(stateDir, workspace, spec.profile, rules) : undefined,
+    makeRoom: () => vacateIdle(sandbox),
     open: (worktree: WarmWorktree) => image.then(() => open(execution, environment, worktree)),
   };
   try {

@@ -8,6 +8,8 @@ import { runs } from "../../src/base/db/runs.ts";
 import { isAlive, pidOf } from "../../src/base/process/identity.ts";
 import { processesWith, sandboxTest } from "../base/process/support.ts";
 import { until } from "../support/gate.ts";
+import { repositoryHome } from "../../src/base/git/private-store.ts";
+import { listSlots } from "../../src/worktree/pool/slots.ts";
 import { createRepo, scratch } from "../support/repo.ts";
 import { LIVE_SCENES } from "./live.ts";
 import { openCommands, sh } from "./support.ts";
@@ -128,3 +130,27 @@ sandboxTest("a service outlasts the commands, and so cannot write to their workt
   const { stdout, stderr } = await gate.cli(["run", "--", ...sh("touch own; ls")], { env });
   expect([stdout, stderr]).toEqual(["f.txt\nown\n", expect.not.stringContaining("Service")]);
 });
+
+sandboxTest(
+  "a worktree is reset beside a service without git, and passed on only once that has ended",
+  async () => {
+    const count = `let n = 0; http.createServer((_, res) => res.end(String(++n))).listen(${PORT})`;
+    const validation = {
+      services: [{ name: "db", argv: node(count), port: PORT }],
+      validation: [{ name: "t", argv: ["true"] }],
+    };
+    const gate = openCommands({ validation }, createRepo({ "f.txt": "a\n" }));
+    const ask = node(`fetch("http://127.0.0.1:${PORT}").then((res) => res.text()).then(console.log)`);
+    const look = sh('ls; cat f.txt; "$@"; touch stray; echo edited >f.txt', "sh", ...ask);
+    const output = async (patch_task_id) => (await gate.run({ argv: look, patch_task_id })).output;
+    const waiting = () =>
+      listSlots(repositoryHome(gate.stateDir, gate.repo.root)).filter(({ holder }) => holder === "warm");
+    const first = await gate.propose({ "f.txt": "first\n" });
+    expect([await output(first), waiting()]).toEqual(["f.txt\nfirst\n1\n", []]);
+    const second = await gate.propose({ "f.txt": "second\n" }, { parent_task_id: first });
+    expect(await output(second)).toBe("f.txt\nsecond\n2\n");
+    const { proposal } = await gate.run({ argv: sh("echo g >g.txt"), patch_task_id: second, propose: true });
+    expect(proposal.files.map(({ path }) => path)).toEqual(["f.txt", "g.txt"]);
+    expect(await output(await gate.propose({ "f.txt": "other\n" }))).toBe("f.txt\nother\n1\n");
+  },
+);

@@ -21,7 +21,6 @@ import {
   validationSchema,
   validationsByKey,
   validationsOf,
-  type Validation,
   verdictOf,
 } from "../../validation/verdict.ts";
 import { expectPoll, forgetPoll, isPoll } from "./polls.ts";
@@ -116,17 +115,10 @@ export async function validateProposal(
   const validation = describeRun(db, judged, proposal);
   if (checks && validation.ready) (validation.checks_pending ? expectPoll : forgetPoll)(context, checks);
   return {
-    ...(isFollowUp && reused ? withoutOutput(validation) : validation),
+    ...validation,
     ...identity,
     ...(reused && { reused }),
   };
-}
-
-/** The caller has had the steps' output with the verdict. */
-function withoutOutput(validation: Validation): Validation {
-  return validation.ready
-    ? { ...validation, steps: validation.steps.map((step) => ({ ...step, output_tail: "" })) }
-    : validation;
 }
 
 export function missingProfile(db: Database, workspace: Workspace): Report {

@@ -46,7 +46,7 @@ async function validate(terminal: Terminal, patch_task_id: string, rerun?: boole
     if (!terminal.json)
       printValidation({ ...verdict, ...later, summary: verdict.status }, Boolean(verdict.failures?.length));
     const checked = await ask();
-    result = checked.ready ? { ...checked, steps: verdict.steps, reused: verdict.reused } : checked;
+    result = checked.ready ? { ...checked, reused: verdict.reused } : checked;
   }
   await terminal.show(result, async ({ hint = "", next, left_out = [] }) => {
     (verdict ? printChecks : printValidation)(result);

@@ -75,15 +75,28 @@ export async function closeInstance(path: string): Promise<void> {
   }
 }
 
+function vacate(sandbox: LiveSandbox): Promise<void> {
+  return sandbox.vacate().catch((error: unknown) => debug("A sandbox's services were not ended", error));
+}
+
+/** Frees the worktrees that only services hold, so that another change can take one over with its install. */
+export async function vacateIdle(except?: LiveSandbox): Promise<void> {
+  const idle = [...occupied.values()].filter(({ sandbox }) => sandbox !== except && sandbox.isIdle);
+  await Promise.all(idle.map(({ sandbox }) => vacate(sandbox)));
+}
+
 export async function closeInstances(): Promise<void> {
+  await vacateIdle();
   await Promise.all([...opened.keys()].map(closeInstance));
 }
 
 /** Brings new revisions to running commands, and closes the sandboxes that have been idle for long. */
 export function keepHouse(db: Database): void {
   for (const [key, each] of occupied) {
-    if (each.sandbox.isUnused) occupied.delete(key);
-    else followRevision(db, each);
+    const { isIdle, path, leftAt } = each.sandbox;
+    if (!isIdle) followRevision(db, each);
+    else if (path === undefined) occupied.delete(key);
+    else if (Date.now() - leftAt > IDLE_MS || !existsSync(path)) void vacate(each.sandbox);
   }
   const inUse = [...occupied.values()].map(({ sandbox }) => sandbox.path);
   for (const [path, each] of opened) {

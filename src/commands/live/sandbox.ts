@@ -6,6 +6,7 @@ import type { Instance } from "../../sandbox/environment.ts";
 import { collectWorktrees } from "../../worktree/pool/collect.ts";
 import { acquireWarmWorktree, type WarmRequest } from "../../worktree/warm/acquire.ts";
 import type { WarmWorktree } from "../../worktree/warm/warm-worktree.ts";
+import { hasServicesAmongFiles, stopServices } from "./services.ts";
 
 /** A command in a live sandbox. */
 export interface Guest {
@@ -28,6 +29,8 @@ export interface Place {
 interface Entry extends WarmRequest {
   commit: string;
   signal: AbortSignal;
+  /** Called before a worktree is looked for. */
+  makeRoom(): Promise<void>;
   open(worktree: WarmWorktree): Promise<Instance>;
 }
 
@@ -41,7 +44,10 @@ function isYoung({ startedAt = Date.now() }: Guest): boolean {
   return Date.now() - startedAt < PATIENCE_MS;
 }
 
-/** The worktree and the sandbox that the commands of one change share, for as long as any of them runs. */
+/**
+ * The worktree and the sandbox that the commands of one change share, for as long as any of them or a service runs.
+ * A command can plant code in a service, so the worktree counts as in use until that has ended.
+ */
 export class LiveSandbox {
   readonly guests = new Set<Guest>();
   #place: Place | undefined;
@@ -50,7 +56,10 @@ export class LiveSandbox {
   #queue: Promise<unknown> = Promise.resolve();
   #waiting = 0;
 
-  get isUnused(): boolean {
+  /** When the last command left. */
+  leftAt = Date.now();
+
+  get isIdle(): boolean {
     return this.guests.size === 0 && this.#waiting === 0;
   }
 
@@ -76,7 +85,10 @@ export class LiveSandbox {
       signal.throwIfAborted();
       return this.#inTurn(async () => {
         const others = [...this.guests];
-        const place = this.#place ? await this.#join(this.#place, entry) : await this.#open(entry);
+        const place =
+          this.#place && others.length > 0
+            ? await this.#join(this.#place, entry)
+            : ((await this.#resume(entry)) ?? (await this.#open(entry)));
         for (const each of others.length > 0 ? [guest, ...others] : []) each.hadCompany = true;
         this.guests.add(guest);
         return prepare(place);
@@ -108,7 +120,37 @@ export class LiveSandbox {
     }
   }
 
+  /** Takes up a place that only its services have held, and resets it as far as a worktree in use can be. */
+  async #resume({ commit, fresh, preparation, signal }: Entry): Promise<Place | undefined> {
+    const place = this.#place;
+    try {
+      if (place && !fresh) {
+        await this.#move(place, commit, preparation?.(place.worktree.rules), signal);
+        await place.worktree.removeAdded();
+        return place;
+      }
+    } catch (error) {
+      debug("The worktree was not reset beside its services", error);
+    }
+    await this.#giveUp();
+    return undefined;
+  }
+
+  async #giveUp(): Promise<void> {
+    const place = this.#place;
+    this.#place = undefined;
+    if (!place) return;
+    if (hasServicesAmongFiles(place.instance)) await stopServices(place.instance);
+    await release(place.worktree);
+  }
+
+  /** Ends the services and gives the worktree back, unless a command runs. */
+  vacate(): Promise<void> {
+    return this.#inTurn(async () => (this.guests.size === 0 ? this.#giveUp() : undefined));
+  }
+
   async #open(entry: Entry): Promise<Place> {
+    await entry.makeRoom();
     const worktree = await acquireWarmWorktree(entry);
     try {
       // The worktrees that `fresh` has given up go now, so that their containers go too.
@@ -156,7 +198,7 @@ export class LiveSandbox {
   follow(commit: string): Promise<boolean> {
     return this.#inTurn(async () => {
       const place = this.#place;
-      if (!place || place.worktree.commit === commit) return true;
+      if (!place || this.isIdle || place.worktree.commit === commit) return true;
       const isBusy = (guest: Guest): boolean => guest.proposes || isYoung(guest);
       if (this.#waiting > 0 || [...this.guests].some(isBusy)) return false;
       await this.#move(place, commit, undefined, new AbortController().signal);
@@ -164,18 +206,18 @@ export class LiveSandbox {
     });
   }
 
-  /** `look` sees what the guest has left. After the last guest the worktree is given back, warm. */
+  /** `look` sees what the guest has left. When nothing runs any more, the worktree is given back, warm. */
   leave<T>(guest: Guest, look?: (place: Place, isLast: boolean) => Promise<T>): Promise<T | undefined> {
     if (!this.guests.has(guest)) return Promise.resolve(undefined);
     return this.#inTurn(async () => {
       const place = this.#place;
-      const isLast = this.guests.size === 1;
+      const isLast = this.guests.size === 1 && !(place && hasServicesAmongFiles(place.instance));
       try {
         return place && (await look?.(place, isLast));
       } finally {
         this.guests.delete(guest);
-        if (isLast) this.#place = undefined;
-        if (isLast && place) await release(place.worktree);
+        this.leftAt = Date.now();
+        if (isLast) await this.#giveUp();
       }
     });
   }

@@ -31,3 +31,8 @@ export async function stopServices(instance: Instance): Promise<void> {
   kept.delete(instance);
   await running?.services[Symbol.asyncDispose]();
 }
+
+/** A container's services can reach only its copy of the worktree. */
+export function hasServicesAmongFiles(instance: Instance): boolean {
+  return kept.has(instance) && instance.warm === undefined;
+}

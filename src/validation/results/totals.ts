@@ -38,7 +38,9 @@ export class Totals {
 
   add(line: string): void {
     this.ranTests ||= UNCOUNTED.test(line);
-    this.stoppedEarly ||= STOPPED_EARLY.test(line);
+    // Cargo names each failed target in the same words, and counts them only when it has run them all.
+    this.stoppedEarly =
+      !/^error: \d+ targets? failed/.test(line) && (this.stoppedEarly || STOPPED_EARLY.test(line));
     if (TALLY.test(line)) {
       const text = line.replace(/^[#ℹ] (\w+) +(\d+)$/, "$2 $1");
       for (const [, count, word = ""] of text.matchAll(/(\d+) (?:tests? )?([a-z]+)/g)) {

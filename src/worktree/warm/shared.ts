@@ -86,3 +86,8 @@ export function captureShared(lease: Lease, paths: readonly string[]): Promise<s
     }),
   );
 }
+
+export function removeShared(lease: Lease, paths: readonly string[]): Promise<void> {
+  const plain = paths.map((path) => path.replace(/\/$/, ""));
+  return withStaging(lease, (empty, bin) => Promise.resolve(carryIn(lease.root, empty.workTree, bin, plain)));
+}

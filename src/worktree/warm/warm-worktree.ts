@@ -14,7 +14,7 @@ import { handOut, type Worktree } from "../worktree.ts";
 import { freeBytes, keepWarm } from "./keep.ts";
 import { remember, type Memory } from "./memory.ts";
 import type { WarmRecord } from "./record.ts";
-import { captureShared, moveShared } from "./shared.ts";
+import { captureShared, moveShared, removeShared } from "./shared.ts";
 import { surveyWorktree, type Survey } from "./survey.ts";
 
 interface Start {
@@ -128,6 +128,12 @@ export class WarmWorktree {
     const { top, rewritten } = await moveShared(lease, commit, signal);
     this.#memory = { ...this.#memory, lease: { ...lease, top }, ignored: new Set() };
     this.#expect(preparation ?? this.#preparation, rewritten);
+  }
+
+  /** Removes the new files that git does not ignore, while programs may run. */
+  async removeAdded(): Promise<void> {
+    const { added } = await this.survey(false);
+    if (added.length > 0) await removeShared(this.#memory.lease, added);
   }
 
   /** `isLast` says that no program runs any more, or will before the release. */

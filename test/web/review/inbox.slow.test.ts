@@ -62,9 +62,9 @@ test("open work and requests outlast a long history, and a revised proposal stop
     [child, undefined],
   ]);
   expect(more).toBe(true);
-  expect((await review.read("inbox", "job 3.")).tasks.map(({ task_id }) => task_id)).toEqual([
+  expect((await review.read("inbox", "job 73.")).tasks.map(({ task_id }) => task_id)).toEqual([
     asked,
-    "old-3",
+    "old-73",
   ]);
 });
 
@@ -97,5 +97,5 @@ test("each rerun is a new run", async () => {
     await review.send("validate_controlled_patch", { patch_task_id: id, wait_seconds: 0, rerun });
     await until(async () => (await review.read("task", id)).proposal.validation.ready);
   }
-  expect(runs.all(gate.db, "")).toHaveLength(3);
+  expect(runs.all(gate.db, "WHERE kind = 'validation'")).toHaveLength(3);
 });

@@ -90,10 +90,22 @@ export async function confirm(page, label, word, text?) {
   await button(page, `${label}…`).click();
   const dialog = page.getByRole("dialog");
   if (text) await dialog.locator("textarea").fill(text);
+  const isWrite = (response) => /\/api\/(apply|commit|revert)_/.test(response.url());
+  if (/^(APPLY|COMMIT|REVERT)/.test(word))
+    writes.set(
+      page,
+      page.waitForResponse(isWrite).catch(() => undefined),
+    );
   await button(dialog, word).click();
 }
 
-export const stateIs = (page, state) => see(page.locator(".heading .facts"), state);
+/** A page can learn of the new state before its write has given the index back. */
+const writes = new WeakMap();
+
+export async function stateIs(page, state) {
+  await see(page.locator(".heading .facts"), state);
+  await writes.get(page);
+}
 
 /** Waits for a value that the page reaches by itself. */
 export const eventually = (read) => expect.poll(read, { timeout: 30_000 });

@@ -86,7 +86,7 @@ test("a log is shown while its step runs, and stays with the FAIL", async () => 
   await see(panel, "exit 3");
   await see(panel.getByRole("log"), "step 1: FAIL");
   await see(panel, '"step 1" also fails on the untouched base');
-  expect(await panel.getByRole("listitem").last().textContent()).toBe("step 2not run");
+  expect(await panel.getByRole("listitem").last().textContent()).toBe("step 2in a further run");
 });
 
 test("a proposal whose base has moved is rebased with one click", async () => {
