@@ -130,7 +130,10 @@ describe.each([
       const { argv, home, program } = MANAGERS[name];
       const requests = await validate(
         {
-          files: { "package.json": '{"name": "app", "dependencies": {"double": "1.0.0"}}' },
+          // Yarn 4 would rewrite it in this form.
+          files: {
+            "package.json": `${JSON.stringify({ name: "app", dependencies: { double: "1.0.0" } }, null, 2)}\n`,
+          },
           home,
           served: npmRegistry(),
           tools: program && { [argv[0]]: { symlink: program } },

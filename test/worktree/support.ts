@@ -40,8 +40,9 @@ export async function worktreesOf(repo, defaults = {}) {
         stateDir: join(repo.outside, ".state"),
         ...options,
       };
-      const { worktree, openCache } = await acquireFor(profileSchema.parse(profile), request);
-      return { ...worktree, cache: openCache(), files: repoAt(worktree.path) };
+      const acquired = await acquireFor(profileSchema.parse(profile), request);
+      const { worktree } = acquired;
+      return { ...worktree, cache: acquired.openCache(), files: repoAt(worktree.path) };
     },
     warm: async (commit = head, options = {}, settings = {}) => {
       const parsed = settingsOf({ ...defaults, ...settings });

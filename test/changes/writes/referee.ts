@@ -32,7 +32,7 @@ export function openReferee(gate) {
   const stepped = new Set();
 
   /** The files that a proposal's steps delete, as a person is shown them, in the form of a diff. */
-  async function deletions({ task_id, owner_steps = [] }) {
+  async function deletions({ task_id, owner_steps = [] }: any) {
     const deleted = owner_steps.filter(({ action }) => action === "delete");
     const files = await Promise.all(
       deleted.map(({ path }) => page.read("deleted-file", `${task_id}:${path}`)),
