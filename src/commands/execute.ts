@@ -167,7 +167,7 @@ function hasLanded(db: Database, change: string): boolean {
 /** The sandbox is sound after these, and the program may have left files. */
 const STOPPED: Report["reason"][] = ["aborted", "timeout", "signal", "download_failed"];
 
-function open(
+async function open(
   { run, store }: Execution,
   environment: Environment,
   worktree: WarmWorktree,
@@ -180,7 +180,7 @@ function open(
     environment.variables,
     config.file,
   ]);
-  return instanceAt(worktree.path, identity, () =>
+  const openAnew = (): Promise<Instance> =>
     environment.open({
       worktree: files,
       repository: store.repository,
@@ -188,8 +188,18 @@ function open(
       hiddenPaths: [config.file],
       isLive: true,
       copy: { worktree: files, settings: workspace.worktrees, signal },
-    }),
-  );
+    });
+  for (let isRetry = false; ; isRetry = true) {
+    const instance = await instanceAt(worktree.path, identity, openAnew);
+    try {
+      await instance.warm?.refresh(files, false);
+      return instance;
+    } catch (error) {
+      // The engine may have lost the container since the last command.
+      await closeInstance(worktree.path);
+      if (isRetry || signal.aborted) throw error;
+    }
+  }
 }
 
 async function prepare(execution: Execution, place: Place): Promise<Outcome> {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { sandboxTest } from "../base/process/support.ts";
+import { answer } from "../mcp/support.ts";
 import { createSite, toolCalls } from "../support/gate.ts";
 import { createRepo, scratch, writeFiles } from "../support/repo.ts";
 
@@ -149,21 +150,19 @@ sandboxTest(
     const { next } = await day.refusedSubmit(
       "diff --git a/util.h b/answer.h\nsimilarity index 100%\nrename from util.h\nrename to answer.h\n",
     );
-    execFileSync("sh", ["-c", next.find((step) => step.command).command], { cwd: day.repo.root });
-    const { at } = next.find((step) => step.operation).arguments;
-    expect((await day.run({ at, command: "test" })).failures).toMatchObject([{ path: "main.c", line: 1 }]);
+    const { operation, arguments: args } = next.find((step) => step.operation);
+    const { task_id: patch_task_id } = await day.call(operation, args);
+    const { failures } = await day.run({ patch_task_id, command: "test" });
+    expect(failures).toMatchObject([{ path: "main.c", line: 1 }]);
 
-    const { task_id } = await day.run({
-      at,
-      propose: true,
-      argv: ["sed", "-i", "s/util.h/answer.h/", "main.c"],
-    });
+    const argv = ["sed", "-i", "s/util.h/answer.h/", "main.c"];
+    const { task_id } = await day.run({ patch_task_id, propose: true, argv });
     await day.pass(task_id);
+    const { details } = await day.refusedApply(task_id);
+    answer(day.open(), details.request_id);
     await day.apply(task_id);
-    const leaveOut = (await day.refusedCommit(task_id)).next.at(-1);
-    day.repo.git("commit", "-m", "Rename util.h");
-    await day.commit((await day.call(leaveOut.operation, leaveOut.arguments)).task_id);
-    expect(day.repo.git("show", "--format=", "--name-only")).toBe("main.c");
+    await day.commit(task_id);
+    expect(day.repo.git("show", "--format=", "--name-status")).toBe("R100\tutil.h\tanswer.h\nM\tmain.c");
     expect(day.repo.git("status", "--short")).toBe(" M NOTES.md");
   },
 );

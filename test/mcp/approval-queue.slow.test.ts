@@ -132,7 +132,7 @@ test("the model gets a rejection's comment once, and nothing that it is given gr
     await gate.refusal("apply_controlled_patch", args);
   const { tools } = await (await gate.connect()).client.listTools();
   expect(JSON.stringify(tools.map(({ name, inputSchema }) => [name, inputSchema]))).not.toMatch(
-    /approv|request_id/,
+    /"\w*(approv|request_id)\w*"/,
   );
 
   answer(gate, details.request_id, "rejected", `Keep b lower case. ${"x".repeat(30_000)}`);

@@ -155,9 +155,7 @@ export class LiveSandbox {
     try {
       // The worktrees that `fresh` has given up go now, so that their containers go too.
       if (entry.fresh) await collectWorktrees(entry.store.home, { idle: false });
-      const instance = await entry.open(worktree);
-      await instance.warm?.refresh(worktree.files, false);
-      return (this.#place = { worktree, instance });
+      return (this.#place = { worktree, instance: await entry.open(worktree) });
     } catch (error) {
       await release(worktree);
       throw error;

@@ -8,10 +8,10 @@ import { liveApprovals } from "../../../src/base/db/approvals.ts";
 const MINUTES = { timeout: 600_000 };
 
 /** A checkout with every kind of uncommitted change, and a proposal on top of them. */
-async function startOnOwnEdits() {
+async function startOnOwnEdits(staged = "staged") {
   const work = await openWork({}, { f: lines(), g: lines(), old: "old\n" });
   const { repo, gate } = work;
-  repo.write({ f: lines({ 1: "staged" }) });
+  repo.write({ f: lines({ 1: staged }) });
   repo.git("add", "f");
   repo.git("mv", "old", "moved");
   repo.write({ f: lines({ 1: "mine" }), begun: "mine\n" });
@@ -91,7 +91,8 @@ test("a kill at each step of replacing an ancestor leaves one of the two applied
 test("a kill at each step of a COMMIT with uncommitted work leaves one commit or none", MINUTES, async () => {
   const outcomes = await killAtEachStep(
     async () => {
-      const scene = await startOnOwnEdits();
+      // A version that is only staged would stop the COMMIT.
+      const scene = await startOnOwnEdits("mine");
       await scene.gate.apply(scene.id);
       return { ...scene, before: [checkoutOf(scene.repo), scene.status()] };
     },

@@ -21,7 +21,11 @@ async function doctor(site, programs: any = { git: { symlink: which.sync("git") 
   for (const { status, fix } of checks) expect(fix === undefined).toBe(status === "ok");
   const failures = checks.filter(({ status }) => status === "fail").map(({ name }) => name);
   expect(ok).toBe(failures.length === 0);
-  return { failures, ...Object.fromEntries(checks.map((check) => [check.name, check])) };
+  // This PATH has no bubblewrap, which has a test of its own.
+  return {
+    failures: failures.filter((name) => name !== "sandbox"),
+    ...Object.fromEntries(checks.map((check) => [check.name, check])),
+  };
 }
 
 test("a sound set-up passes, though agents are absent, and no agent is started nor state created", async () => {
@@ -76,13 +80,13 @@ test("each fault of a configuration that loads is a failure of its own", async (
 });
 
 test.runIf(process.platform === "linux")("a missing sandbox fails only where it is required", async () => {
-  const site = createSite();
+  const site = createSite(createRepo(), { sandbox: "auto" }, { sandbox: "auto" });
   expect((await doctor(site)).sandbox).toMatchObject({
     status: "warn",
     fix: expect.stringContaining("bubblewrap"),
   });
   site.configure({ sandbox: "required" });
-  expect((await doctor(site)).failures).toEqual(["sandbox"]);
+  expect((await doctor(site)).sandbox.status).toBe("fail");
 });
 
 test("git must be there and new enough", async () => {

@@ -87,7 +87,8 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
       const kept = "./.cache/c:c\n./build/x:o\n./deps/log:1\n";
       const rest = "./lock.txt:1\n./new/x.o:o\n./src/a.txt:a\n./src/b.txt:b\n";
       expect(await state()).toBe(`${kept}./f.txt:a\n./f.txt:b\n./f.txt:c\n${rest}`);
-      const [name] = engine.containers();
+      // Preparation has one of its own, with a network, on the same volume.
+      const names = engine.containers().sort();
       expect(
         (await gate.sh("grep -l '60[0]' /proc/[0-9]*/cmdline | xargs -r grep -L patchgate")).output,
       ).toBe("");
@@ -105,14 +106,14 @@ describe.skipIf(lacksEngine)("commands in a container", { timeout: 300_000 }, ()
       expect(await state(locked)).toContain("./deps/log:1\n./deps/log:2\n");
       await gate.sh("rm -r deps", locked);
       expect(await state(locked)).toContain(kept.replace("log:1", "log:2"));
-      expect(engine.containers()).toEqual([name]);
+      expect(engine.containers().sort()).toEqual(names);
 
-      engine.podman("rm", "--force", "--volumes", name);
+      for (const name of names.toReversed()) engine.podman("rm", "--force", "--volumes", name);
       expect(await state(locked)).toMatch(/\.\/deps\/log:2\n\.\/f.txt/);
       const [second] = engine.containers();
       await gate.sh("true", { ...locked, fresh: true });
       expect(engine.containers()).not.toContain(second);
-      expect([engine.containers().length, engine.volumes().length]).toEqual([1, 1]);
+      expect([engine.containers().length, engine.volumes().length]).toEqual([2, 1]);
     },
   );
 
