@@ -91,8 +91,12 @@ test(
       const tree = objects.tree(trees[index]);
       const diffWith = (context) => repo.raw("diff", `-U${context}`, `HEAD^:${index}`, `HEAD:${index}`);
       const wanted = files.map(({ path, after }) => [path, after.toString("latin1")]);
+      // The lines that look like a patch are meant.
       const outcome = async (patch) =>
-        (await take(tree, patch)).files.map(({ path, content }) => [path, content.toString("latin1")]);
+        (await take(tree, patch, {}, { verbatim: true })).files.map(({ path, content }) => [
+          path,
+          content.toString("latin1"),
+        ]);
       const diff = diffWith(3);
       for (const clean of [diff, diffWith(0)])
         expect(await outcome(clean), JSON.stringify(clean.toString("latin1"))).toEqual(wanted);

@@ -53,8 +53,15 @@ export function withAgentCalls(gate) {
       until(async () =>
         (await gate.call("task_result", { task_id, view: "log", wait_seconds: 0 })).output.includes(text),
       ),
-    /** Waits until no runner, and no program that one started, is alive. */
+    /** Waits until no runner but the resident one, and no program that one started, is alive. */
     settled: () =>
-      until(() => runs.all(gate.db, "").every((run) => ![run.runner, ...run.children].some(isAlive))),
+      until(() =>
+        runs
+          .all(gate.db, "")
+          .every(
+            ({ kind, runner, children }) =>
+              !children.some(isAlive) && (kind === "command" || !isAlive(runner)),
+          ),
+      ),
   };
 }
