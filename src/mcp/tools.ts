@@ -2,6 +2,7 @@ import { bounded, fit } from "../base/page.ts";
 import type { ProposalSummary } from "../changes/proposals/summary.ts";
 import { boundedSummary, roomBeside, withListPage } from "./budget.ts";
 import { fitCommandResult } from "./command-page.ts";
+import { cursorOf } from "./cursors.ts";
 import { listingHash } from "./listing.ts";
 import { fitTaskResult } from "./task-page.ts";
 import { type Tool, toolFor } from "./tool.ts";
@@ -41,7 +42,18 @@ export const TOOLS: readonly Tool[] = [
   toolFor("search_workspace"),
   toolFor("git_history"),
   toolFor("submit_controlled_patch", newProposal),
-  toolFor("validate_controlled_patch", { fit: briefValidation }),
+  toolFor("validate_controlled_patch", {
+    fit(result, request) {
+      // A client that has waited for the checks had the steps' output with the verdict.
+      const cursor = cursorOf(request, `verdict of ${result.patch_task_id}`);
+      const isKnown = result.ready && result.reused && cursor.isOpen();
+      if (result.ready && result.checks_pending) cursor.set(0);
+      else cursor.close();
+      return briefValidation(
+        isKnown ? { ...result, steps: result.steps.map((step) => ({ ...step, output_tail: "" })) } : result,
+      );
+    },
+  }),
   toolFor("rebase_controlled_patch", newProposal),
   toolFor("generate_controlled_patch"),
   toolFor("refine_controlled_patch"),

@@ -49,7 +49,7 @@ test("git's diff between two random trees lands as the second tree", async () =>
       fc.pre(diff !== "");
       repo.git("reset", "--hard", base);
 
-      const id = await gate.submit({ ...(typeof diff === "string" ? { diff } : diff), verbatim: true });
+      const id = await gate.submit({ diff, verbatim: true });
       await gate.apply(id);
       await gate.commit(id);
 

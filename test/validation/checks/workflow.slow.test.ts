@@ -43,7 +43,7 @@ test("the verdict comes first, and then one summary stands wherever a decision i
     "PASS · 1 test · 1 fails before, passes after · 1 of 1 changed line ran · 1 old test now fails";
   const finding = { severity: "check", rule: "old_tests_fail", path: "sum.test.js", line: 2 };
   const result = await checked(gate, id);
-  expect(result).toMatchObject({ summary });
+  expect(result).toMatchObject({ summary, steps: [{ output_tail: "" }] });
   expect(result.findings[0]).toMatchObject(finding);
   expect((await gate.result(id)).validation.summary).toBe(summary);
   expect((await gate.call("list_tasks")).tasks[0].verdict_summary).toBe(summary);

@@ -76,11 +76,10 @@ test("an assertion with a message of its own keeps its values", () => {
 });
 
 test("a runner that stops at a failure has told only a part", () => {
-  expect(["cargo", "pytest-collection", "pytest"].map((tool) => parse(captured(tool)).isPartial)).toEqual([
-    true,
-    true,
-    false,
-  ]);
+  // Only with --no-fail-fast does cargo end by counting the failed targets.
+  const stopped = captured("cargo").split("error: 2 targets failed")[0];
+  const outputs = [stopped, captured("pytest-collection"), captured("cargo"), captured("pytest")];
+  expect(outputs.map((output) => parse(output).isPartial)).toEqual([true, true, false, false]);
 });
 
 test("JUnit: nested suites, a byte order mark, entities and CDATA", () => {

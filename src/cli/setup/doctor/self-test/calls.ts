@@ -19,13 +19,13 @@ export async function validate(
   { task_id }: NewProposal,
   step: { argv: string[]; timeout_seconds?: number },
 ): Promise<Report> {
-  const profile = { validation: [{ name: "self-test", ...step }] };
+  const profile = { validation: [{ name: "self-test", ...step }], evidence_seconds: 0 };
   await stage.call("configure_validation_profile", { workspace_id, profile, confirmation: "CONFIGURE" });
   for (;;) {
     const result = await stage.call<ValidationResult>("validate_controlled_patch", {
       patch_task_id: task_id,
     });
-    if (result.ready && !result.checks_pending) return result;
+    if (result.ready) return result;
   }
 }
 
