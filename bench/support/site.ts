@@ -9,7 +9,15 @@ export const PROJECT = resolve(import.meta.dirname, "../..");
 export const PROGRAM = join(PROJECT, "dist/patchgate.js");
 
 export const scratch = realpathSync(mkdtempSync(join(tmpdir(), "patchgate-bench-")));
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+process.on("exit", () => {
+  const remove = (): void => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  try {
+    remove();
+  } catch {
+    // A resident runner writes once more as it ends.
+    remove();
+  }
+});
 
 const gitConfig = join(scratch, "gitconfig");
 writeFileSync(gitConfig, "[user]\nname = Bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n");
