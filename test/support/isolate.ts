@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, vi } from "vitest";
+import { afterAll, expect, vi } from "vitest";
 import { GIT_CONFIG } from "./git-config.ts";
 
 // No test sees the developer's git configuration, Patchgate state or credentials. The files of one worker share their
@@ -20,6 +20,12 @@ for (const name of Object.keys(process.env)) {
 // A test that uses TLS brings its own certificate, and every Node process would spend time loading these.
 delete process.env.NODE_EXTRA_CA_CERTS;
 Object.assign(process.env, { HOME: home, USERPROFILE: home, GIT_CONFIG_NOSYSTEM: "1" });
+
+// The runner reads it now, before a test can change it. A file that replaces modules has a worker of its own.
+if (!expect.getState().testPath?.endsWith(".mocked.test.ts")) {
+  const { askGit } = await import("../../src/base/git/run.ts");
+  askGit({ cwd: home }, ["--version"]);
+}
 
 afterAll(() => {
   vi.unstubAllEnvs().useRealTimers();
