@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
-
 export async function timed(work: () => unknown): Promise<number> {
   const start = performance.now();
   await work();
@@ -14,13 +12,6 @@ export function median(values: number[]): number {
 export type Sample = (round: number) => Promise<number>;
 
 export type Target = { atMost: number; orMoreMs?: number } | { timesFaster: number };
-
-/** A model takes at least this long between two calls. The server starts its spare runner meanwhile. */
-const REST_MS = 1000;
-
-export function afterRest(sample: Sample): Sample {
-  return (round) => sleep(REST_MS).then(() => sample(round));
-}
 
 const WARM_UP_ROUNDS = 2;
 

@@ -34,3 +34,7 @@ export function changesStartingWith(db: Database, start: string, roots: readonly
 export const continuationSchema = z.object({ change_id: z.string(), includes: z.array(z.number()) });
 
 export type Continuation = z.infer<typeof continuationSchema>;
+
+/** The SQL for the task ids of all revisions of the change that has the revision `?`. */
+export const REVISION_IDS =
+  "SELECT other.task_id FROM proposals own JOIN proposals other USING (change_id) WHERE own.task_id = ?";

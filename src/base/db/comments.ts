@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { REVISION_IDS } from "./changes.ts";
 import type { Database } from "./database.ts";
 import { defineTable } from "./table.ts";
 
@@ -25,9 +26,7 @@ export const comments = defineTable("comments", commentRowSchema, ["resolved"]);
 
 /** The comments of the change that this revision belongs to, oldest first. */
 export function commentsOfChange(db: Database, taskId: string): CommentRow[] {
-  const revisions =
-    "SELECT other.task_id FROM proposals own JOIN proposals other USING (change_id) WHERE own.task_id = ?";
-  return comments.all(db, `WHERE task_id IN (${revisions}) ORDER BY seq`, taskId);
+  return comments.all(db, `WHERE task_id IN (${REVISION_IDS}) ORDER BY seq`, taskId);
 }
 
 export function commentsStartingWith(db: Database, start: string): CommentRow[] {
