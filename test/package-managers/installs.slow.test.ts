@@ -37,7 +37,8 @@ const ARCHIVE = /\.(tgz|whl|zip|pom)$|download$/;
  * What `patchgate validate` on HEAD asks for, with nothing configured but the profile. As the present user, it also
  * checks that the next commit downloads nothing, and what each kind of outage gives.
  */
-async function validate({ files, home: settings = {}, served, profile, tools = {}, env = {} }: any, uid?) {
+async function validate(project: any, uid?) {
+  const { files, home: settings = {}, served, profile, tools = {}, env = {}, afterFirst } = project;
   const owner = await ownersProxy(served);
   const repo = createRepo(files);
   const [home, bin] = [join(repo.outside, "home"), join(repo.outside, "tools/bin")];
@@ -55,6 +56,7 @@ async function validate({ files, home: settings = {}, served, profile, tools = {
   }
   const first = await run();
   expect(first, JSON.stringify(first)).toMatchObject({ status: "PASS", sandboxed: true });
+  afterFirst?.(first);
   const requests = owner.requests.splice(0);
   if (uid) return requests;
 
@@ -93,6 +95,9 @@ function npmRegistry() {
 }
 
 const NPMRC = { ".npmrc": "registry=http://npm.test/\naudit=false\n" };
+const YARNRC = "npmRegistryServer: http://npm.test\nunsafeHttpWhitelist: [npm.test]\n";
+/** Yarn 4 would rewrite it in this form. */
+const MANIFEST = `${JSON.stringify({ name: "app", dependencies: { double: "1.0.0" } }, null, 2)}\n`;
 const MANAGERS = {
   npm: { argv: ["npm", "install"], home: NPMRC },
   pnpm: {
@@ -107,10 +112,7 @@ const MANAGERS = {
   },
   "Yarn 4": {
     argv: ["yarn", "install", "--no-immutable"],
-    home: {
-      ".yarnrc.yml":
-        "npmRegistryServer: http://npm.test\nunsafeHttpWhitelist: [npm.test]\nnodeLinker: node-modules\n",
-    },
+    home: { ".yarnrc.yml": `${YARNRC}nodeLinker: node-modules\n` },
     program: installed("@yarnpkg/cli-dist/bin/yarn.js"),
   },
   Bun: {
@@ -130,10 +132,7 @@ describe.each([
       const { argv, home, program } = MANAGERS[name];
       const requests = await validate(
         {
-          // Yarn 4 would rewrite it in this form.
-          files: {
-            "package.json": `${JSON.stringify({ name: "app", dependencies: { double: "1.0.0" } }, null, 2)}\n`,
-          },
+          files: { "package.json": MANIFEST },
           home,
           served: npmRegistry(),
           tools: program && { [argv[0]]: { symlink: program } },
@@ -147,6 +146,24 @@ describe.each([
       expect(requests).toContain("npm.test/double/-/double-1.0.0.tgz");
     },
   );
+});
+
+test("Yarn 4 with Plug'n'Play finds its packages although the preparation asks for a cache", async () => {
+  const { argv, program } = MANAGERS["Yarn 4"];
+  const requests = await validate({
+    files: { "package.json": MANIFEST },
+    home: { ".yarnrc.yml": YARNRC },
+    served: npmRegistry(),
+    tools: { yarn: { symlink: program } },
+    profile: {
+      preparation: [step(...argv)],
+      validation: [step("yarn", "node", "-e", 'assert.equal(require("double")(2), 4)')],
+      cache: { outputs: [".pnp.cjs", ".yarn"] },
+    },
+    // A hit would bring back `.pnp.cjs`, but not what it leads to.
+    afterFirst: (report) => expect(report.not_cached).toContain("Plug'n'Play"),
+  });
+  expect(requests).toContain("npm.test/double/-/double-1.0.0.tgz");
 });
 
 test.skipIf(lacks("python3", "-m", "ensurepip", "--version"))("pip", async () => {

@@ -5,7 +5,7 @@ import { shellCommand } from "../../base/shell.ts";
 import type { CacheStorage, SavedCaches } from "../../worktree/cache/base-caches.ts";
 import { CACHE_FOLDERS, INSTALLERS_NOTES, IS_OWN_FOLDER } from "../../worktree/cache/home-folders.ts";
 import type { PreparationKey } from "../../worktree/cache/key.ts";
-import { requireNoDownloads } from "../../worktree/cache/outputs.ts";
+import { requireNoDownloads, requireNoPlugAndPlay } from "../../worktree/cache/outputs.ts";
 import type { Outputs } from "../../worktree/cache/preparation-cache.ts";
 import type { Copy } from "./copy.ts";
 import { HOME, RUN, TREE, VOLUME } from "./layout.ts";
@@ -109,6 +109,7 @@ export function containerOutputs(
       const caches = key.isKnown ? [] : await cacheFolders(copy);
       requireNoDownloads((path) => caches.includes(path));
       const parts = madeIn(listing);
+      requireNoPlugAndPlay([...parts, ...key.files]);
       const taken = takenOf(parts);
       if (taken !== undefined) throw new Error(`it writes into ${taken}, which the repository has too`);
       if (parts.length === 0) throw new Error("it made nothing");

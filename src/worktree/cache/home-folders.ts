@@ -13,9 +13,10 @@ export const READ_BY_BUILDS = paths(
   ".gradle/caches/modules-2 .gradle/wrapper .nuget/packages",
 );
 
-/** Downloads that an installer copies into the worktree. */
+/** Downloads that an installer copies into the worktree, unless it is Yarn with Plug'n'Play. */
 const READ_BY_INSTALLERS = paths(
-  ".npm/_cacache .cache/yarn .cache/node-gyp .cache/pnpm .local/share/pnpm/store .bun/install/cache",
+  ".npm/_cacache .cache/node-gyp .cache/pnpm .local/share/pnpm/store .bun/install/cache",
+  ".cache/yarn .yarn/berry/cache",
   ".cache/pip .cache/uv .cache/pypoetry/cache .cache/pypoetry/artifacts .cache/pdm .cache/composer .bundle/cache",
   "Library/Caches/Yarn Library/Caches/node-gyp Library/Caches/pnpm Library/pnpm/store Library/Caches/pip",
   "Library/Caches/pypoetry/cache Library/Caches/pypoetry/artifacts Library/Caches/composer",

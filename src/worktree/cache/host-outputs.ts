@@ -10,7 +10,14 @@ import { entriesWithKey, type CacheEntry } from "./entries.ts";
 import { homeOf } from "./home-folders.ts";
 import { sealOutputs } from "./kept-outputs.ts";
 import type { PreparationKey } from "./key.ts";
-import { findMade, noteProvided, requireNoDownloads, requireRepeatable, type Provided } from "./outputs.ts";
+import {
+  findMade,
+  noteProvided,
+  requireNoDownloads,
+  requireNoPlugAndPlay,
+  requireRepeatable,
+  type Provided,
+} from "./outputs.ts";
 import type { Outputs } from "./preparation-cache.ts";
 import { restoreOutputs } from "./restore.ts";
 import { savePreparation } from "./save.ts";
@@ -64,6 +71,7 @@ export function hostOutputs(lease: Lease, key: PreparationKey, tracked: readonly
       requireRepeatable(lease, provided);
       if (!key.isKnown) requireNoDownloads((path) => Boolean(inspect(join(homeOf(lease), path))));
       const outputs = findMade(lease, provided);
+      requireNoPlugAndPlay([...outputs, ...key.files]);
       const taken = outputs
         .flatMap((path) => inTree(path) ?? [])
         .find((path) => !hasPlainParents(aside, path) || inspect(join(aside, path)));

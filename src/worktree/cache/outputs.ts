@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { nameSome } from "../../base/page.ts";
 import { inspect } from "../files.ts";
 import type { Lease } from "../lease.ts";
@@ -44,6 +44,14 @@ export function requireRepeatable(lease: Lease, provided: Provided): void {
 export function requireNoDownloads(isInHome: (path: string) => boolean): void {
   const found = READ_BY_BUILDS.find(isInHome);
   if (found) throw new Error(`it may download into ~/${found}, which is kept with the other downloads`);
+}
+
+/** Throws if one of these files leads programs to packages in the home's caches, which a hit does not bring back. */
+export function requireNoPlugAndPlay(paths: readonly string[]): void {
+  if (paths.some((path) => /^\.pnp\.c?js$/.test(basename(path))))
+    throw new Error(
+      "Plug'n'Play reads its packages from Yarn's cache, which is kept with the other downloads",
+    );
 }
 
 /** All that steps have made in the worktree and in its home, as the outermost absolute paths. */
