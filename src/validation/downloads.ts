@@ -12,16 +12,16 @@ const STATUS = String.raw`(?:5\d\d|429|408)`;
 
 const UNAVAILABLE = new RegExp(
   [
-    // A status, as npm, pnpm, Yarn, Bun, pip, uv, cargo, Go, Maven, Gradle, curl and git give it
+    // A status, as npm, pnpm, Yarn, Bun, pip, uv, cargo, Go, Maven, Gradle, Bundler, curl and git give it
     String.raw`\b(?:code E|ERR_PNPM_FETCH_)${STATUS}\b|\bERR_PNPM_META_FETCH_FAIL\b`,
     String.raw`\b${STATUS}:? \(?(?:Service Unavailable|Bad Gateway|Gateway Time-?out|Internal Server Error|Too Many Requests|Request Timeout|(?:Server|Client) Error)`,
     String.raw`\b(?:status(?: ?code)?|HTTP(?: error)?|response(?: code)?|returned (?:error|a)|got|too many)[:= ]+${STATUS}\b`,
-    String.raw`\bGET https?://\S+ - ${STATUS}\b|\breading https?://\S+: ${STATUS}\b`,
+    String.raw`\bGET https?://\S+ - ${STATUS}\b|\breading https?://\S+: ${STATUS}\b|\bbad response [a-z ]+ ${STATUS}\b`,
     // A connection
     String.raw`\b(?:ECONNREFUSED|ECONNRESET|ETIMEDOUT|ESOCKETTIMEDOUT|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ERR_SOCKET_TIMEOUT)\b`,
-    String.raw`socket hang up|trouble with (?:your network connection|the npm registry)|tunneling socket could not|ConnectionRefused|Tunnel connection failed`,
+    String.raw`socket hang up|trouble with (?:your network connection|the npm registry)|tunneling socket could not|ConnectionRefused|Tunnel connection failed|Proxy CONNECT aborted`,
     String.raw`connection (?:refused|reset|timed out)|connect(?:ion)? ?timeout|read timed out|i/o timeout|TLS handshake timeout`,
-    String.raw`no such host|name resolution|could(?: not|n't) (?:resolve host|connect to server)|unknown ?host|network is unreachable`,
+    String.raw`no such host|name resolution|could(?: not|n't) (?:resolve host|reach host|connect to server)|unknown ?host|network is unreachable`,
     String.raw`spurious network error|Could not transfer (?:artifact|metadata)|Connection broken|error sending request for url|Get "https?://\S+": `,
   ].join("|"),
   "i",

@@ -10,6 +10,7 @@ const scripts = {
   validate: "publint",
   ship: "npm publish",
   format: "prettier --write .",
+  tidy: "prettier -w src test",
   dev: "tsc --watch",
 };
 const NPM = { "package.json": JSON.stringify({ scripts }), "package-lock.json": "{}" };
@@ -110,6 +111,34 @@ live: { script: npm run validate, environment: production }`,
     },
     ["env TZ=UTC npm test", "npm run check"],
   ],
+  [
+    {
+      ...NPM,
+      ...ci(
+        [
+          'if [ "${{ matrix.mode }}" == "a" ]; then\n  X=1\nelif [ ${{ matrix.mode }} != b ]; then X=2\nelse\n  X=3\nfi\n[ "${{ matrix.mode }}" = a ] && npm run check\nnpm test',
+        ],
+        { strategy: { matrix: { mode: ["b"] } } },
+      ),
+    },
+    ["env X=3 npm test"],
+  ],
+  [
+    { ...NPM, ...ci(['if [ "$CI" = true ]; then npm test; fi']) },
+    ['bash -eo pipefail -c if [ "$CI" = true ]; then npm test; fi'],
+  ],
+  [
+    {
+      "go.mod": "",
+      ".travis.yml": `env: ['A="1 2"', A=3]\nscript: [go test -cover, go vet ./..., $HOME/bin/goveralls]\ndeploy: { script: make }`,
+    },
+    ["env A=1 2 go test -cover", "env A=1 2 go vet ./..."],
+  ],
+  [{ ...NPM, ...ci(["npm test"]), ".travis.yml": "script: npm run validate" }, ["npm test"]],
+  [
+    { "setup.py": "", ...ci(["pytest", "pyright"]) },
+    [".venv/bin/python -m pytest", 'bash -eo pipefail -c PATH="$PWD/.venv/bin:$PATH"; pyright'],
+  ],
 ])("CI %# gives its checks", async (files, checks) => {
   expect((await detect(files)).checks).toEqual(checks);
 });
@@ -128,6 +157,7 @@ test.each([
   ["docker build .", "containers"],
   ["npm run format", "rewrites"],
   ["npm run lint:fix", "rewrites"],
+  ["npm run tidy", "rewrites"],
   ["CC=clang make test", "clang is not installed"],
   ["ls | xargs -n1 npm publish", "deploys"],
   ["pnpm exec vercel --prod", "deploys"],
@@ -210,6 +240,24 @@ test("of a compiled matrix, the first choice that has its compiler is built and 
     ...steps.slice(1),
   ]);
   expect((await detect(files, { lacks: ["clang", "gcc", "tcc"] })).profile).toBeUndefined();
+});
+
+test("the installed compiler stands in for another version, and making a folder is no check", async () => {
+  const files = ci(["cmake -E make_directory out", "cmake -B out -DCMAKE_C_COMPILER=gcc-10", "./out/a_test"]);
+  expect((await detect(files, { lacks: ["gcc-10"] })).checks).toContain(
+    "cmake -B out -DCMAKE_C_COMPILER=gcc",
+  );
+  expect((await detect(files, { lacks: ["gcc-10", "gcc"] })).profile).toBeUndefined();
+});
+
+test("CMake gets the project's switches that CI passes in a variable", async () => {
+  const { steps } = await detect({
+    "CMakeLists.txt": 'option(UTILS "" OFF)\nenable_testing()',
+    ...ci([
+      'FLAGS="-DUTILS=ON -DOTHER=ON"\ncmake -B build $FLAGS || (rm -rf build && cmake -B build $FLAGS)\nctest',
+    ]),
+  });
+  expect(steps[0]).toBe("cmake -S . -B build -DUTILS=ON");
 });
 
 test("CI's services are started where their programs are installed, and otherwise the tests are left out", async () => {

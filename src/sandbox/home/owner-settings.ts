@@ -25,6 +25,7 @@ const PARSERS: Record<SettingsFormat, (text: string) => Parsed> = {
   lines: parseLines,
   toml: (text) => parseTree(toml.parse(text), toml.stringify),
   yaml: (text) => parseTree(yaml.parse(text) ?? {}, yaml.stringify),
+  bundler: parseBundler,
   maven: parseMaven,
   gradle: parseGradle,
   properties: parseProperties,
@@ -65,6 +66,15 @@ function parseTree(document: unknown, stringify: (tree: unknown) => string): Par
     return isCopied(key) ? value : undefined;
   });
   return { copy: stringify(JSON.parse(json)), settings };
+}
+
+/** Only the mirrors are copied, since a login's key is just the name of its host. */
+function parseBundler(text: string): Parsed {
+  const mirrors = Object.entries(yaml.parse(text) ?? {}).filter(([key]) => key.startsWith("BUNDLE_MIRROR__"));
+  return {
+    copy: mirrors.map(([key, url]) => `${key}: ${JSON.stringify(url)}\n`).join(""),
+    settings: mirrors.map(([, url]) => ["url", String(url)]),
+  };
 }
 
 /** Only the mirrors are copied, since a profile's properties often hold tokens too. */

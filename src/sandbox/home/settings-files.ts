@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { entriesOf, inspectTarget } from "../inspect.ts";
 
-export type SettingsFormat = "lines" | "toml" | "yaml" | "maven" | "gradle" | "properties";
+export type SettingsFormat = "lines" | "toml" | "yaml" | "bundler" | "maven" | "gradle" | "properties";
 
 export interface SettingsFile {
   /** From the home. */
@@ -26,6 +26,7 @@ const NAMES: Record<SettingsFormat, string[]> = {
   ],
   toml: [".bunfig.toml", ".cargo/config.toml", ".config/uv/uv.toml", ".config/mise/config.toml"],
   yaml: [".yarnrc.yml", ".config/pnpm/config.yaml", "Library/Preferences/pnpm/config.yaml"],
+  bundler: [".bundle/config"],
   maven: [".m2/settings.xml"],
   gradle: [".gradle/init.gradle", ".gradle/init.gradle.kts"],
   properties: [".gradle/gradle.properties", ".mavenrc"],

@@ -58,7 +58,11 @@ export async function cmakeRecipe(project: Project): Promise<Recipe | undefined>
       (/^make\b/.test(line) && !project.has(posix.join(place, "Makefile"))),
     // Of CI's first configuration, only the project's own switches are taken. Others name compilers and folders of CI's.
     prepareFor(checks) {
-      const line = checks.flatMap(({ lines }) => lines).find((each) => CONFIGURES.test(each)) ?? "";
+      const [line = ""] = checks.flatMap(({ lines, variables }) =>
+        lines
+          .filter((each) => CONFIGURES.test(each))
+          .map((each) => each.replace(/\$\{?(\w+)\}?/g, (_, name: string) => variables[name] ?? "")),
+      );
       const chosen = [...line.matchAll(/-D ?(\w+)(?::BOOL)?=(ON|OFF|TRUE|FALSE|[01])\b/gi)].filter(
         ([, name]) => options.some((option) => option.name === name),
       );

@@ -14,6 +14,8 @@ export function rubyRecipe(project: Project): Recipe | undefined {
     // A gemspec loads the gem's own code. The installed Ruby's folder of gems is read-only.
     fromSource: [
       step(["bundle", "config", "set", "--local", "path", "vendor/bundle"], "bundle config"),
+      // Without this, gems are downloaded into the worktree, and so by every run.
+      step(["bundle", "config", "set", "--local", "global_gem_cache", "true"], "bundle config"),
       step(["bundle", "install"]),
     ],
     validation: hasSpecs || hasTests ? [step(test)] : [],

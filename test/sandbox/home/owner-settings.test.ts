@@ -16,6 +16,8 @@ const FILES = {
   ".config/uv/uv.toml": '[[index]]\nurl = "https://me:SECRET@uv.test/simple"\n',
   ".config/pip/pip.conf": "[global]\nextra-index-url =\n    https://me:SECRET@pip.test/simple\n",
   ".config/go/env": "GOPROXY=https://go.test,direct\nGOMODCACHE=/SECRET\n",
+  ".bundle/config":
+    '---\nBUNDLE_MIRROR__HTTPS://RUBYGEMS__ORG/: "https://me:SECRET@gems.test/"\nBUNDLE_GEMS__TEST: "me:SECRET"\n',
   ".m2/settings.xml":
     "<settings><servers><server><password>SECRET</password></server></servers><mirrors><mirror><url>https://maven.test/m2</url></mirror></mirrors></settings>",
   ".gradle/init.d/mirror.gradle":
@@ -27,7 +29,7 @@ test("every package manager's mirror is carried and admitted, and no login, in w
   plantHome(FILES);
   const { copies } = ownerSettings();
   expect(JSON.stringify(copies)).not.toContain("SECRET");
-  const hosts = "npm yarn1 yarn pnpm bun cargo uv pip go maven gradle".split(" ");
+  const hosts = "npm yarn1 yarn pnpm bun cargo uv pip go gems maven gradle".split(" ");
   for (const host of hosts) expect(JSON.stringify(copies)).toContain(`//${host}.test`);
 
   const owner = ownerNetwork({ UV_INDEX: "corp=https://index.test/simple" });

@@ -5,7 +5,8 @@ import { toxScript } from "../python/tox.ts";
 import { unwrapped } from "../python/wrappers.ts";
 import { within, type Project } from "../project.ts";
 import { taskScript } from "./callees.ts";
-import type { Job, JobStep } from "./job.ts";
+import { chosenBy } from "./conditions.ts";
+import { mapValues, type Job, type JobStep } from "./job.ts";
 import { essence, setsUp } from "./kinds.ts";
 import { assignmentsIn, statementsOf, type Statement } from "./shell.ts";
 import { onLoopback } from "./services.ts";
@@ -21,6 +22,7 @@ export interface Call extends Statement {
 /** Variables that only colour output, or place caches and programs, which the sandbox does itself. */
 const NOT_PASSED =
   /COLOR|CACHE|OUTPUT_FORMAT|^(?:CI|PATH|HOME|TERM|GOPATH|GO111MODULE|\w+_HOME|GIT_\w+|(?:CIBW|PIP|UV|POETRY|RUSTUP|TOX)_\w+)$/i;
+const TOP_LEVEL = /\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR|TRAVIS_BUILD_DIR)\b\}?/g;
 const MAX_DEPTH = 3;
 const MAX_CALLS = 300;
 
@@ -36,11 +38,11 @@ export async function callsOf(project: Project, job: Job, machine: Machine): Pro
     depth: number,
   ): Promise<void> {
     let { folder } = start;
-    const variables = { ...start.variables };
-    for (const written of statementsOf(script)) {
+    const variables = mapValues(start.variables, (value) => withInstalledCompilers(value, machine));
+    for (const written of statementsOf(script).flatMap(chosenBy)) {
       const top = posix.relative(posix.join("/", folder), "/") || ".";
       const [statement = written] = statementsOf(
-        written.text.replace(/\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\b\}?/g, top),
+        withInstalledCompilers(written.text, machine).replace(TOP_LEVEL, top),
       );
       if (calls.length >= MAX_CALLS) return;
       const [argv = []] = statement.commands;
@@ -77,6 +79,13 @@ export async function callsOf(project: Project, job: Job, machine: Machine): Pro
     else await add(text, step, { folder, variables: { ...lasting, ...env } }, 0);
   }
   return calls;
+}
+
+/** As with every toolchain, the installed version stands in for the one that CI names, such as `gcc-10`. */
+function withInstalledCompilers(text: string, machine: Machine): string {
+  return text.replace(/(?<=^|=)(gcc|g\+\+|clang(?:\+\+)?)-[\d.]+(?!\S)/g, (named, plain: string) =>
+    machine.has(named) ? named : plain,
+  );
 }
 
 /** A value that only a run could fill in is dropped. */

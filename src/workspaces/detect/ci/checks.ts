@@ -10,6 +10,7 @@ import { DEPLOYS, NEEDS_SECRET, type Job } from "./job.ts";
 import { judge, type Judgement } from "./judge.ts";
 import { CONFIGURES } from "./kinds.ts";
 import { serviceFor } from "./services.ts";
+import { travisJobs } from "./travis.ts";
 
 export interface LeftOut {
   what: string;
@@ -38,7 +39,9 @@ type Judged = Call & Judgement;
 type Taken = Judged & Pick<Check, "installs">;
 
 export async function readCi(project: Project, machine: Machine): Promise<Ci> {
-  const groups = [...(await githubJobs(project)), ...(await gitlabJobs(project))];
+  const current = [...(await githubJobs(project)), ...(await gitlabJobs(project))];
+  // Travis's file is often left behind when a project moves on.
+  const groups = current.length > 0 ? current : await travisJobs(project);
   const isPartial = groups.some(([job]) => job?.isElsewhere);
   const ci: Ci = {
     checks: [],
@@ -156,7 +159,7 @@ function addJob(ci: Ci, job: Job, calls: readonly Judged[], machine: Machine): v
   if (job.obstacle === undefined)
     ci.leftOut.push(
       ...support
-        .filter(({ text }) => !/^(?:mkdir|touch|cp) /.test(text))
+        .filter(({ text }) => !/^(?:mkdir|touch|cp|cmake -E) /.test(text))
         .map(({ text }) => ({ what: text, from, why: "it is not known as a check, and none follows it" })),
     );
   if (taken.length === 0) return;

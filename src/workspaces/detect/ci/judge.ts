@@ -32,6 +32,9 @@ export interface Judgement {
 
 const ALWAYS_SET = ["HOME", "PWD", "PATH", "TMPDIR", "CI"];
 const NAMES_CHECK = /test|spec|check|lint|verif|valid|build|all|\bci\b/i;
+/** To these, `test` is the name of a folder. */
+const ONLY_READS_TESTS =
+  /^(?:cmake|ruff|flake8|isort|black|mypy|pyright|pylint|eslint|prettier|biome|ox(?:lint|fmt)|standard|xo|tsc|rubocop|cd|rm|cp|mkdir|echo)\b|^test /;
 const BROWSER = /\b(?:playwright|pw-test|cypress|wdio)\b/;
 const CARGO_OWN = /^(?:build|b|check|c|test|t|run|r|doc|rustc|rustdoc|clean|tree|metadata|bench)$/;
 /** Programs whose package has another name. */
@@ -54,10 +57,7 @@ export async function judge(root: Project, call: Call, machine: Machine): Promis
     lines,
     runsTests:
       own.some((argv) => isBuiltTest(project, argv)) ||
-      lines.some(
-        (line) =>
-          RUNS_TESTS.test(line) && !/^(?:cmake|ruff|flake8|isort|black|mypy|eslint|cd|rm|echo)\b/.test(line),
-      ),
+      lines.some((line) => RUNS_TESTS.test(line) && !ONLY_READS_TESTS.test(line)),
     rewrites: lines.some((line) => REWRITES.test(line)),
     obstacle,
   };
@@ -77,6 +77,7 @@ function roleOf(project: Project, call: Call, own: string[][]): Judgement["role"
   const copiesTemplate =
     program === "cp" && project.has(source) && !project.has(target) && !target.includes("node_modules");
   if (call.isPlain && (program === "mkdir" || program === "touch" || copiesTemplate)) return "support";
+  if (program === "cmake" && source === "-E" && target === "make_directory") return "support";
   // A script whose name does not tell of a check makes what the checks need, or else a package.
   const script =
     scriptFile(project, own[0] ?? []) ??
@@ -153,6 +154,8 @@ async function missingProgram(
   }
   if (program === "cargo" && !CARGO_OWN.test(first))
     return machine.has(`cargo-${first}`) ? undefined : `cargo-${first}`;
+  // Its package would download a Node of its own.
+  if (program === "pyright" && !machine.has("node")) return "node";
   // Preparation installs Python's tools. Without the toolchain itself there must be no verdict, and not a weaker one.
   const isExtra =
     /^(?:deno|gofumpt|goimports|golangci-lint|staticcheck|gotestsum|meson|ninja|just|task|shellcheck|shfmt|clang-format|actionlint|psql|createdb|php|composer|dotnet|mix|swift|zig)$/.test(

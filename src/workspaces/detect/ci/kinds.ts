@@ -17,7 +17,7 @@ const UTILITY =
   /^(?:echo|printf|cat|ls|pwd|cd|true|false|exit|test|\[\[?|:|grep|wc|head|tail|tee|sort|uniq|tr|cut|xargs|find|which|command|diff|export|nproc|uname|date|printenv)$/;
 
 export const PYTHON_TOOL =
-  /^(?:pytest|py\.test|coverage|ruff|mypy|stubtest|flake8|black|isort|pylint|pycodestyle|pydocstyle|pyflakes|codespell|bandit|ty|nose2|django-admin)$/;
+  /^(?:pytest|py\.test|coverage|ruff|mypy|pyright|stubtest|flake8|black|isort|pylint|pycodestyle|pydocstyle|pyflakes|codespell|bandit|ty|nose2|django-admin)$/;
 
 const CHECKER =
   /^(?:npm|pnpm|yarn|bun|npx|bunx|node|deno|python[\d.]*|unittest|doctest|compileall|go|gofmt|gofumpt|goimports|golangci-lint|staticcheck|gotestsum|cargo|rustfmt|cmake|ctest|meson|ninja|make|just|task|mvnw?|gradlew?|bundle|rake|rspec|rubocop|ruby|composer|php|dotnet|mix|swift|zig|shellcheck|shfmt|clang-format|actionlint|psql|createdb)$/;
@@ -28,7 +28,7 @@ const PUBLISHES =
 const OBSTACLES: [RegExp, string][] = [
   [/^(?:docker|docker-compose|podman|cross|act)\b/, "it needs containers"],
   [
-    /^(?:curl|wget|pre-commit|prek|govulncheck|pip-audit|pyright|git (?:clone|pull))\b|^\S+ (?:audit|outdated|deny|dlx)\b|^go run \S+@|^cargo (?:package|semver-checks)/,
+    /^(?:curl|wget|pre-commit|prek|govulncheck|pip-audit|git (?:clone|pull))\b|^\S+ (?:audit|outdated|deny|dlx)\b|^go run \S+@|^cargo (?:package|semver-checks)/,
     "it needs the network",
   ],
   [/^(?:sphinx(?:-build)?|mkdocs)\b/, "it builds documentation, which often needs the network"],

@@ -25,7 +25,8 @@ export function inVenv({ argv, text }: Check, top: string): string[] {
   const [name = ""] = essence([program]);
   const python = posix.join(top, VENV_PYTHON);
   if (/^python[\d.]*$/.test(name)) return [python, ...args];
-  if (PYTHON_TOOL.test(name)) return [python, "-m", NAMES[name]?.[1] ?? name, ...args];
+  // Pyright takes its packages from the Python on PATH.
+  if (PYTHON_TOOL.test(name) && name !== "pyright") return [python, "-m", NAMES[name]?.[1] ?? name, ...args];
   return inShell(`PATH="$PWD/${posix.join(top, VENV_PROGRAMS)}:$PATH"; ${text}`);
 }
 
