@@ -15,6 +15,7 @@ const STEPS = 50;
 /** Fewer would not meet every kind of repository and of write. */
 const GAMES = Math.max(Number(process.env.SOAK_ROUNDS ?? 0), 9);
 const FIRST_SEED = Number(process.env.SOAK_SEED ?? 0);
+const CALLS_PER_TERMINAL = 12;
 const WORDS = { apply: "APPLY", revert: "REVERT", commit: "COMMIT" };
 const FATAL_STEPS = ["^(rename|link|unlink)", "^(rename|link|unlink)", "database", "update-(ref|index)"];
 
@@ -65,6 +66,7 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
   { timeout: 1_800_000 },
   async (seed) => {
     let draws = 0;
+    let calls = seed;
     const pick = (list) =>
       list[createHash("sha256").update(`${seed} ${draws++}`).digest().readUInt32LE() % list.length];
     const oneIn = (chances) => pick([...Array(chances).keys()]) === 0;
@@ -131,6 +133,7 @@ test.each(Array.from({ length: GAMES }, (_, game) => FIRST_SEED + game))(
         expect(fault ? checkoutOf(repo) : after.all).toEqual(fault ? before.checkout : before.all);
       const known = tasks.length;
       tasks = await referee.judgeStory(task_id ?? id);
+      if (++calls % CALLS_PER_TERMINAL === 0) await referee.judgeTerminal(tasks);
       if (error) {
         expect(tasks).toHaveLength(known);
         const next = error.next?.find((step) => /^(rebase|commit|revert)_/.test(step.operation));

@@ -177,6 +177,20 @@ export function openReferee(gate) {
     return tasks;
   }
 
+  /** Promise 9, for the terminal. It prints the same list, so starting a process for it is left to a few steps of a game. */
+  async function judgeTerminal(tasks) {
+    const { stdout } = await gate.cli(["list", "--limit", "100"]);
+    const printed = [...stdout.matchAll(/^([0-9a-f]{8})  \S+ \S+  (\w+)/gm)].map(([, id, state]) => [
+      id,
+      state,
+    ]);
+    const expected = tasks.map((task) => [
+      task.task_id.slice(0, 8),
+      task.superseded_by ? "superseded" : task.proposal_state,
+    ]);
+    expect(Object.fromEntries(printed)).toEqual(Object.fromEntries(expected));
+  }
+
   return {
     store,
     observe,
@@ -187,5 +201,6 @@ export function openReferee(gate) {
     judgeApply,
     judgeCommit,
     judgeStory,
+    judgeTerminal,
   };
 }
