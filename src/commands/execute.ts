@@ -133,9 +133,11 @@ async function inLiveSandbox(execution: Execution, environment: Environment): Pr
       };
     });
     if (prepared.status !== "PASS") return prepared;
-    const checkoutNotes = notesOnCheckout(run, store, spec, place.worktree.rules);
     guest.startedAt = Date.now();
-    const outcome = await runProgram(execution, place);
+    let checkoutNotes = Promise.resolve<string[]>([]);
+    const outcome = await runProgram(execution, place, () => {
+      checkoutNotes = notesOnCheckout(run, store, spec, place.worktree.rules);
+    });
     const aftermath = await sandbox.leave(guest, async (left, isLast) => {
       const isBroken = outcome.status === "INCOMPLETE" && !STOPPED.includes(outcome.reason);
       const found = isBroken ? undefined : await lookAtAftermath({ ...execution, ...left, guest }, isLast);
@@ -228,7 +230,11 @@ async function prepare(execution: Execution, place: Place): Promise<Outcome> {
   return outcome;
 }
 
-function runProgram(execution: Execution, { worktree, instance }: Place): Promise<Outcome> {
+function runProgram(
+  execution: Execution,
+  { worktree, instance }: Place,
+  onStart: () => void,
+): Promise<Outcome> {
   const { run, spec, log, save } = execution;
   const limit = {
     ms: required(spec.step.timeout_seconds, "The time limit") * 1000,
@@ -244,7 +250,16 @@ function runProgram(execution: Execution, { worktree, instance }: Place): Promis
     });
     const { input } = program;
     if (spec.has_input && input) run.onSteer((text) => feed(input, text));
-    save({ worktree: worktree.path });
+    onStart();
+    try {
+      run.context.db.transaction(() => {
+        if (program.id !== undefined) run.adopt(program.id);
+        save({ worktree: worktree.path });
+      });
+    } catch (error) {
+      await program.stop();
+      throw error;
+    }
     return program;
   }
   // The log gets the program's output alone, since a step's closing line would read as a verdict.

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import type { CommandSpec } from "../base/db/command-spec.ts";
 import type { Proposal } from "../base/db/proposals.ts";
-import { insertTask } from "../base/db/tasks.ts";
+import { insertTask, updateTask } from "../base/db/tasks.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import { enterWorkspace, requireCommit } from "../changes/proposals/enter.ts";
@@ -72,7 +72,9 @@ export async function startCommand(
       parent_id: parent?.task_id ?? null,
       data: { title: given, notes: notes.length > 0 ? notes : undefined },
     });
-    startRun(context, workspace, { kind: "command", spec, task_id: id });
+    const { state } = startRun(context, workspace, { kind: "command", spec, task_id: id });
+    // The runner then has one transaction less to make before the program starts.
+    if (state === "running") updateTask(context.db, id, { state });
   });
   context.call.taskId = id;
   return id;

@@ -4,7 +4,7 @@ import { debugEntry } from "../base/debug.ts";
 import { toErrorBody } from "../base/errors.ts";
 import { isAlive, type ProcessId } from "../base/process/identity.ts";
 import { drivesTask, runMessages, runs, type Run } from "../base/db/runs.ts";
-import { updateTask } from "../base/db/tasks.ts";
+import { findTask, updateTask } from "../base/db/tasks.ts";
 import type { Checks } from "../base/schemas/checks.ts";
 import type { Report } from "../base/schemas/report.ts";
 import type { Context } from "../workspaces/context.ts";
@@ -73,6 +73,7 @@ export async function hostRun(
     onSteer: (listener) => void (steer = listener),
     progress: (progress) => update({ progress }),
     adopt(child) {
+      if (children.includes(child)) return;
       children = [...children.filter(isAlive), child];
       update({ children });
     },
@@ -85,7 +86,8 @@ export async function hostRun(
 
   try {
     mkdirSync(dirname(hosted.logFile), { recursive: true, mode: 0o700 });
-    if (drivesTask(run)) updateTask(db, run.task_id, { state: "running" });
+    if (drivesTask(run) && findTask(db, run.task_id)?.state !== "running")
+      updateTask(db, run.task_id, { state: "running" });
     await handler(hosted);
   } catch (error) {
     process.stderr.write(debugEntry(`The ${run.kind} run ${run.id} failed`, error));

@@ -68,7 +68,7 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
     repository,
     isLive || surroundings.hasServices ? { view: held } : undefined,
   );
-  const start = isLive ? commandStarter(own) : undefined;
+  const starter = isLive ? commandStarter(own) : undefined;
   return {
     root,
     home,
@@ -81,8 +81,8 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
         ...(isLive && options.isBeside ? servicesView : { ...view, view: held }),
         ...link.confinement,
       };
-      const starting = start
-        ? start(command, sandbox, confinement, options.hasInput)
+      const starting = starter
+        ? starter.start(command, sandbox, confinement, options.hasInput)
         : startProgram(command, sandbox, confinement, own);
       void starting.then(({ exit }) => exit).then(link.close, link.close);
       return { ...(await starting), blocked: link.blocked };
@@ -90,6 +90,7 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
     hides: (path) => sandbox.hides(path, view, env),
     async [Symbol.asyncDispose]() {
       network.close();
+      await starter?.[Symbol.asyncDispose]();
       held?.[Symbol.dispose]();
       await temp.remove();
     },

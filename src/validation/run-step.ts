@@ -1,4 +1,3 @@
-import { pollUntil } from "../base/poll.ts";
 import type { Instance, Program } from "../sandbox/environment.ts";
 import type { ProcessId } from "../base/process/identity.ts";
 import type { Log } from "../base/process/log.ts";
@@ -56,9 +55,9 @@ export async function runStep(
     await program.stop();
     throw error;
   } finally {
-    await pollUntil(() => program.outputs.every((output) => output.destroyed), DRAIN_MS);
-    for (const output of program.outputs) output.destroy();
+    const cutOff = setTimeout(() => program.outputs.forEach((output) => output.destroy()), DRAIN_MS);
     await logged;
+    clearTimeout(cutOff);
   }
 
   const duration = Math.round(performance.now() - started);
