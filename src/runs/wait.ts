@@ -1,3 +1,4 @@
+import { PatchgateError } from "../base/errors.ts";
 import { DEFAULT_WAIT_SECONDS } from "../base/limits.ts";
 import { pollUntil } from "../base/poll.ts";
 import { type Run, findRun, hasEnded } from "../base/db/runs.ts";
@@ -11,24 +12,29 @@ export function waitLimit({ call }: Context, seconds: number | undefined): numbe
   return seconds ?? (call.waitsToEnd ? Infinity : DEFAULT_WAIT_SECONDS);
 }
 
-/** Waits for something that a run will bring about. A runner that dies meanwhile is noticed. */
+/**
+ * Waits for something that a run will bring about. A runner that dies meanwhile is noticed. A database that is locked
+ * for a while, as when the disk stalls under a runner's write, only prolongs the wait.
+ */
 export async function waitFor(
   context: Context,
   seconds: number | undefined,
   check: () => boolean,
 ): Promise<boolean> {
   let reapedAt = performance.now();
-  return pollUntil(
-    async () => {
-      if (performance.now() - reapedAt > REAP_EVERY_MS) {
-        await reapRuns(context);
-        reapedAt = performance.now();
-      }
-      return check();
-    },
-    waitLimit(context, seconds) * 1000,
-    context.call.signal,
-  );
+  async function look(): Promise<boolean> {
+    if (!context.db.isFree("read")) return false;
+    if (performance.now() - reapedAt > REAP_EVERY_MS) {
+      await reapRuns(context);
+      reapedAt = performance.now();
+    }
+    return check();
+  }
+  const unlessBusy = (error: unknown): false => {
+    if (error instanceof PatchgateError && error.code === "REPOSITORY_BUSY") return false;
+    throw error;
+  };
+  return pollUntil(() => look().catch(unlessBusy), waitLimit(context, seconds) * 1000, context.call.signal);
 }
 
 /** The run as it is once it has ended, or when the wait does. `onPoll` sees it while it has not. */

@@ -6,6 +6,7 @@ import { findRun, runs } from "../../src/base/db/runs.ts";
 import { insertTask } from "../../src/base/db/tasks.ts";
 import { hostRun } from "../../src/runs/host.ts";
 import { steerRun } from "../../src/runs/mailbox.ts";
+import { waitFor } from "../../src/runs/wait.ts";
 import { scratch } from "../support/repo.ts";
 
 test("a run goes on while another process has the database locked, and then reads its mailbox", async () => {
@@ -48,4 +49,16 @@ test("a run goes on while another process has the database locked, and then read
     hosted.finish(null);
   });
   expect([steering, findRun(db, "run")?.state]).toEqual(["go left", "finished"]);
+});
+
+test("a call that waits for a run goes on waiting while the database is locked", async () => {
+  const stateDir = scratch();
+  const db = openDatabase(stateDir);
+  await db.whenFree("write");
+  const other = new Libsql(databaseFile(stateDir));
+  other.exec("BEGIN EXCLUSIVE");
+  const waiting = waitFor({ db, stateDir, call: {} } as any, 60, () => !findRun(db, "run"));
+  await sleep(50);
+  other.exec("COMMIT");
+  expect(await waiting).toBe(true);
 });
