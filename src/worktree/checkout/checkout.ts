@@ -13,7 +13,7 @@ import { digestOfRules, readSource, withExcludes, type Source } from "./source.t
 import { historyFolder, provideHistory, type History } from "./history.ts";
 import { withhold } from "./withhold.ts";
 import { widen } from "./sparse.ts";
-import { changesSince, listGitlinks } from "./tree-changes.ts";
+import { changesSince, listGitlinks, type Difference } from "./tree-changes.ts";
 import { WorktreeUnavailable } from "../unavailable.ts";
 import { writeTree } from "./write-files.ts";
 
@@ -42,8 +42,9 @@ export interface CheckoutPlan {
   objects: string;
   /** For a worktree that was used before: what it holds now, by path, and how to bring that up to date. */
   used?: { checkouts: Record<string, CheckoutRecord>; update(move: Move): Promise<void> };
-  /** The top level's, if it has been read already. */
+  /** The top level's, if they have been read already. */
   source?: Source;
+  tags?: string[];
   /** Says which paths to leave out. A folder's path ends with a slash. */
   isWithheld: (path: string) => boolean;
   /** Patterns that git ignores besides the repository's own. */
@@ -77,7 +78,7 @@ export async function checkOut(
   path = "",
 ): Promise<Checkout> {
   const { store, settings, signal } = plan;
-  const { source: known, excludes } = path === "" ? plan : {};
+  const { source: known, tags, excludes } = path === "" ? plan : {};
   const source = withExcludes(known ?? (await readSource(repository, settings)), excludes);
   const name = hash("sha1", path).slice(0, 12);
   const gitDir = join(plan.gitDirs, name);
@@ -89,10 +90,10 @@ export async function checkOut(
   const held = plan.used?.checkouts[path];
   if (held && held.digest !== digest) throw new Error("The checkout settings have changed.");
   const isWithheld = (file: string): boolean => plan.isWithheld(posix.join(path, file));
-  const { tree, withheld } = await withhold(git, treeish(repository, commit), isWithheld, held);
-  const writing = bringFilesTo(plan, { git, source, tree }, held);
+  const { tree, withheld, differences } = await withhold(git, treeish(repository, commit), isWithheld, held);
+  const writing = bringFilesTo(plan, { git, source, tree }, held, differences);
   const folders = { objects: join(plan.objects, name), shared: join(historyFolder(store.home), name) };
-  const packing = provideHistory({ git, source, commit, isWithheld, digest, ...folders });
+  const packing = provideHistory({ git, source, commit, isWithheld, digest, tags, ...folders });
   // Both end before either throws, so that nothing writes into a slot that was given up.
   await Promise.allSettled([writing, packing]);
   const [{ changed, gitlinks }, history] = await Promise.all([writing, packing]);
@@ -123,13 +124,14 @@ async function bringFilesTo(
   { used, signal }: CheckoutPlan,
   { git, source, tree }: Pick<Move, "git" | "source" | "tree">,
   held: CheckoutRecord | undefined,
+  differences: readonly Difference[],
 ): Promise<Pick<Move, "changed"> & Pick<CheckoutRecord, "gitlinks">> {
   if (!used || !held) {
     const gitlinks = await listGitlinks(git, tree);
     await writeTree(git, tree, signal);
     return { changed: [], gitlinks };
   }
-  const changes = await changesSince(git, held, tree);
+  const changes = changesSince(held, differences);
   await used.update({ git, source, held, tree, changed: changes.changed, signal });
   return changes;
 }

@@ -18,6 +18,8 @@ export interface History {
   objects: string;
   /** Lines for `packed-refs`. */
   refs: string[];
+  /** Those of the lines that are tags. */
+  tags: string[];
 }
 
 interface HistoryRequest extends Packer {
@@ -25,6 +27,8 @@ interface HistoryRequest extends Packer {
   commit: string | null;
   /** Changes with `isWithheld`. */
   digest: string;
+  /** If they are known. */
+  tags?: string[];
   /** The worktree's own object folder, and the one for the packs that worktrees share. */
   objects: string;
   shared: string;
@@ -53,7 +57,7 @@ export async function provideHistory(given: HistoryRequest): Promise<History> {
     commit === null || commit === source.repository.head
       ? { own: [], base: commit }
       : splitAtBase(git, commit),
-    gitText(source.repository, LIST_TAGS).then(tagsIn),
+    request.tags ?? gitText(source.repository, LIST_TAGS).then(tagsIn),
   ]);
   const shared = base === null ? undefined : await packsOfBase(request, base, tags);
   const wanted = shared === undefined ? [] : fs.readdirSync(shared);
@@ -67,7 +71,7 @@ export async function provideHistory(given: HistoryRequest): Promise<History> {
   }
   if (own.length > 0 && !present.some((name) => name.startsWith(ownName)))
     await packChanges(request, own, join(packs, ownName));
-  return { objects, refs: base === null ? [] : [`${base} refs/heads/base`, ...tags] };
+  return { objects, tags, refs: base === null ? [] : [`${base} refs/heads/base`, ...tags] };
 }
 
 /** The private store's own commits from `commit` down, each with its tree, and the owner's commit below them. */

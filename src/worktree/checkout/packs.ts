@@ -39,7 +39,8 @@ export async function packChanges(packer: Packer, commits: string[][], prefix: s
   const args = ["diff-tree", "-r", "-t", "-z", "--root", "--no-commit-id", "--diff-filter=d", "--stdin"];
   const listing = await gitText(git, args, { input: commits.map(([commit]) => `${commit}\n`).join("") });
   const ids = visible(packer, listing.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g));
-  await pack(git, [...commits.flat(), ...ids].join("\n"), prefix);
+  // This pack serves one revision in one worktree, whose files are not flushed either.
+  await pack(git, [...commits.flat(), ...ids].join("\n"), prefix, ["core.fsync=none"]);
 }
 
 /** Trees stay whole, so that every commit keeps its id. */
@@ -50,10 +51,10 @@ function visible({ isWithheld }: Packer, entries: Iterable<RegExpExecArray>): st
 }
 
 /** A pack that is not thin holds the base of each of its deltas, so nothing of another object gets into it. */
-async function pack(git: OwnGit, ids: string, prefix: string): Promise<void> {
+async function pack(git: OwnGit, ids: string, prefix: string, config: string[] = []): Promise<void> {
   if (ids === "") return;
   await runGit(git, ["pack-objects", "-q", "--window=0", "--delta-base-offset", prefix], {
     input: `${ids}\n`,
-    config: ["pack.compression=1", "pack.writeReverseIndex=false"],
+    config: ["pack.compression=1", "pack.writeReverseIndex=false", ...config],
   });
 }

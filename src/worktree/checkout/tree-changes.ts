@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { MODE } from "../../base/tree.ts";
-import { listChanges } from "../../base/git/diff.ts";
-import { gitFields, type GitTarget } from "../../base/git/run.ts";
+import { gitFields, runGit, type GitTarget } from "../../base/git/run.ts";
 import { withoutIndex, type OwnGit } from "./git-dir.ts";
 import type { CheckoutRecord } from "./record.ts";
+import { fromRaw, type RawPath } from "./staging.ts";
 
 /** The commit of each submodule, by path. */
 export async function listGitlinks(git: GitTarget, tree: string): Promise<Record<string, string>> {
@@ -15,21 +15,36 @@ export async function listGitlinks(git: GitTarget, tree: string): Promise<Record
   );
 }
 
-/** What differs between a recycled checkout and the wanted tree. Throws where rewriting those paths is not enough. */
-export async function changesSince(
-  git: OwnGit,
+/** The mode on the side that lacks the path. */
+export const ABSENT = "000000";
+
+/** A path's mode in two trees, and its id in the second. */
+export interface Difference {
+  path: RawPath;
+  from: string;
+  to: string;
+  oid: string;
+}
+
+export async function differencesBetween(git: OwnGit, first: string, second: string): Promise<Difference[]> {
+  const args = ["diff-tree", "-r", "-z", "--ignore-submodules=none", first, second];
+  const { stdout } = await runGit(withoutIndex(git), args);
+  const records = stdout.toString("latin1").matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]*)\0/g);
+  return Array.from(records, ([, from = "", to = "", oid = "", path = ""]) => ({ path, from, to, oid }));
+}
+
+/** What a recycled checkout must rewrite. Throws where rewriting those paths is not enough. */
+export function changesSince(
   held: CheckoutRecord,
-  tree: string,
-): Promise<{ changed: string[]; gitlinks: Record<string, string> }> {
-  const changes =
-    held.tree === tree ? [] : await listChanges({ git: withoutIndex(git), from: held.tree, to: tree });
+  differences: readonly Difference[],
+): { changed: string[]; gitlinks: Record<string, string> } {
   const gitlinks = { ...held.gitlinks };
-  for (const { path, before, after } of changes) {
+  for (const { path, from, to, oid } of differences) {
     if (posix.basename(path).toLowerCase() === ".gitattributes")
       throw new Error("The attributes have changed.");
-    if (before?.mode !== MODE.submodule && after?.mode !== MODE.submodule) continue;
-    if (!after || after.mode !== before?.mode) throw new Error("The set of submodules has changed.");
-    gitlinks[path] = after.oid;
+    if (from !== MODE.submodule && to !== MODE.submodule) continue;
+    if (from !== to) throw new Error("The set of submodules has changed.");
+    gitlinks[fromRaw(path)] = oid;
   }
-  return { changed: changes.map(({ path }) => path), gitlinks };
+  return { changed: differences.map(({ path }) => fromRaw(path)), gitlinks };
 }

@@ -76,7 +76,8 @@ async function warmUp(
       rewritten.push(posix.join(folder, path));
   }
   const used = record && { checkouts: record.checkouts, update };
-  const lease = await fillSlot(slot, { ...request, source, used, excludes });
+  const tags = current?.lease.top.history.tags;
+  const lease = await fillSlot(slot, { ...request, source, tags, used, excludes });
   const keepsRules = current && !rewritten.some((path) => posix.basename(path) === ".gitignore");
   const memory = {
     lease,

@@ -43,11 +43,16 @@ export async function moveShared(
   const { git, source, record } = top;
   const rules = pathRules({ protectedPaths: settings.protected_paths });
   const isWithheld = (path: string): boolean => rules.isWithheld(path);
-  const { tree, withheld } = await withhold(git, treeish(store.repository, commit), isWithheld, record);
+  const { tree, withheld, differences } = await withhold(
+    git,
+    treeish(store.repository, commit),
+    isWithheld,
+    record,
+  );
+  const { changed, gitlinks } = changesSince(record, differences);
   const { objects } = top.history;
   const shared = join(historyFolder(store.home), basename(objects));
-  const [{ changed, gitlinks }, dirty, history] = await Promise.all([
-    changesSince(git, record, tree),
+  const [dirty, history] = await Promise.all([
     gitFields(git, ["diff-files", "--name-only", "-z", "--ignore-submodules=all"]),
     commit === top.commit
       ? top.history
