@@ -1,4 +1,4 @@
-import type { Change, TreeEntry } from "../tree.ts";
+import { MODE, type Change, type TreeEntry } from "../tree.ts";
 import { gitFields, runGit, type GitTarget } from "./run.ts";
 
 export interface TreeComparison {
@@ -89,12 +89,19 @@ export async function countChanges(target: GitTarget, from: string, to: string):
   );
 }
 
+/** The changes are followed by a count for each that is not of a folder. */
 function parseCounted(fields: string[]): CountedChange[] {
-  const counts = fields.splice((fields.length / 3) * 2);
-  return parseRaw(fields).map((change, index): CountedChange => {
-    const [additions, deletions] = counts[index]?.split("\t", 2) ?? [];
+  const end = fields.findIndex((field, index) => index % 2 === 0 && !field.startsWith(":"));
+  const counts = fields.splice(end < 0 ? fields.length : end).values();
+  return parseRaw(fields).map((change): CountedChange => {
+    const [additions, deletions] = (isOfFile(change) && counts.next().value?.split("\t", 2)) || [];
     return { ...change, additions: Number(additions) || 0, deletions: Number(deletions) || 0 };
   });
+}
+
+/** Git lists a file that takes the place of a folder as two changes. */
+export function isOfFile({ before, after }: Change): boolean {
+  return (after ?? before)?.mode !== MODE.folder;
 }
 
 /** A change is two fields: `:<old mode> <new mode> <old id> <new id> <status>`, and the path. */

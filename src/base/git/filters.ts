@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { MODE } from "../tree.ts";
 import type { PrivateStore } from "./private-store.ts";
 import type { Repository } from "./repository.ts";
-import { gitFields, gitText, quotePath, runGit, type GitOptions } from "./run.ts";
+import { GitError, gitFields, gitText, quotePath, runGit, type GitOptions } from "./run.ts";
 
 export interface IndexEntry {
   path: string;
@@ -23,9 +24,45 @@ export function indexInfo(entries: readonly IndexEntry[]): string {
 
 /**
  * The bytes that the user's own `git checkout` would write for blobs of the private store, by path.
- * LFS downloads nothing. It works in `scratch` with an index of its own, so a `.gitattributes` among the entries is honoured.
+ * LFS downloads nothing.
  */
-export async function checkoutBytes(
+export function checkoutBytes(
+  store: PrivateStore,
+  entries: readonly IndexEntry[],
+  scratch: string,
+): Promise<Map<string, Buffer>> {
+  const needsIndex = entries.some(({ path, mode }) => !isRegularFile(mode) || NOT_FOR_PIPE.test(path));
+  return (needsIndex ? throughScratchFiles : throughPipe)(store, entries, scratch);
+}
+
+/** Git takes new attributes only from an index, and drops the blanks that begin a path in a request. */
+const NOT_FOR_PIPE = /(^|\/)\.gitattributes$|^\s/i;
+
+async function throughPipe(
+  store: PrivateStore,
+  entries: readonly IndexEntry[],
+  scratch: string,
+): Promise<Map<string, Buffer>> {
+  // Git would state the size before the conversion, so a header that no file can foresee parts the answers.
+  const header = randomUUID();
+  const args = ["cat-file", "--filters", "-z", `--batch=${header}`];
+  const input = entries.map(({ oid, path }) => `${oid} ${path}\0`).join("");
+  const { stdout } = await runGit(store.repository, args, { ...withScratchIndex(store, scratch), input });
+  let at = 0;
+  return new Map(
+    entries.map(({ oid, path }) => {
+      const start = at + header.length + 1;
+      const next = stdout.indexOf(`${header}\n`, start);
+      const isAnswered = stdout.toString("latin1", at, start) === `${header}\n`;
+      // The line for a missing object has no header, so it would count as the end of the file before it.
+      if (!isAnswered) throw new GitError(store.repository, args, `${oid} or an earlier object is missing`);
+      at = next < 0 ? stdout.length : next;
+      return [path, stdout.subarray(start, at - 1)];
+    }),
+  );
+}
+
+async function throughScratchFiles(
   store: PrivateStore,
   entries: readonly IndexEntry[],
   scratch: string,

@@ -1,6 +1,6 @@
 import { MODE, type Change } from "../../base/tree.ts";
 import type { Continuation } from "../../base/db/changes.ts";
-import { diffTrees, findRenames, listChanges } from "../../base/git/diff.ts";
+import { diffTrees, findRenames, isOfFile, listChanges } from "../../base/git/diff.ts";
 import type { Objects } from "../../base/git/objects.ts";
 import { ownChanges } from "../../base/git/own-objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
@@ -35,6 +35,8 @@ interface Candidate extends Pick<Proposal, "task_id" | "base" | "scopes" | "repa
   /** The change that it is a revision of. Null begins a new one. */
   continues: Continuation | null;
   mayBeEmpty?: boolean;
+  /** It differs from its start only by patches that intake has taken, so its diff is small enough to print unjudged. */
+  isPatchOnly?: boolean;
   /** The steps of the revision that it builds on. */
   earlierSteps?: readonly OwnerStep[];
   /** The moves and deletes that are known, if there are more than those. Git is asked about any others. */
@@ -61,6 +63,7 @@ export async function judgeCandidate(
     snapshot = null,
     continues,
     mayBeEmpty,
+    isPatchOnly,
     earlierSteps = [],
     fates,
     ...origin
@@ -77,7 +80,9 @@ export async function judgeCandidate(
   await Promise.allSettled([importing, onBranch]);
   const { commit, tree } = await importing;
   try {
-    const listed = await listChanges({ git: store, from, to: commit, withFolders: true });
+    const printed = isPatchOnly ? await diffTrees(store, from, commit, ["-t"]) : undefined;
+    const listed =
+      printed?.changes ?? (await listChanges({ git: store, from, to: commit, withFolders: true }));
     const net = listed.filter(isOfFile);
     if (net.length === 0 && !mayBeEmpty) throw patchError([NO_CHANGE]);
     const known = fates ?? fatesOf(earlierSteps);
@@ -100,13 +105,15 @@ export async function judgeCandidate(
     const [{ steps }, warnings, { changes, patch }, branch] = await Promise.all([
       judging,
       judging.then((separated) => inspectText(separated.patch, base)),
-      stepped().then((below) => diffTrees(store, below, commit)),
+      stepped().then((below) => (below === from && printed) || diffTrees(store, below, commit)),
       onBranch,
       ownChanges(store, { commit, tree }, listed),
     ]);
-    const files = changes.flatMap(({ before, after, ...counted }): ProposalFile[] =>
-      after ? [{ ...counted, mode: after.mode, before: before?.oid ?? null, after: after.oid }] : [],
-    );
+    const files = changes
+      .filter(isOfFile)
+      .flatMap(({ before, after, ...counted }): ProposalFile[] =>
+        after ? [{ ...counted, mode: after.mode, before: before?.oid ?? null, after: after.oid }] : [],
+      );
     const list = stepsOf(steps);
     const addsFiles = net.some(({ before }) => !before);
     const omissions = addsFiles ? await updateOmissions(workspace, store, objects.tree(tree), given) : given;
@@ -163,9 +170,4 @@ function writtenFile({ path, before, after }: Change): WrittenFile {
 /** What only a patch's text showed. A proposal that is built from this one's tree would not find it again. */
 export function draftWarnings(proposal: Proposal | undefined): Proposal["warnings"] {
   return proposal?.warnings.filter(({ rule }) => rule === "draft") ?? [];
-}
-
-/** Git lists a file that takes the place of a folder as two changes. */
-function isOfFile({ before, after }: Change): boolean {
-  return (after ?? before)?.mode !== MODE.folder;
 }

@@ -118,6 +118,7 @@ async function proposeFrom(
       snapshot,
       scopes,
       earlierSteps,
+      isPatchOnly: earlierSteps.length === 0 && !taken?.rearranged.length,
       fates: await combine(fatesOf(earlierSteps), taken?.steps.fates ?? new Map(), below),
       repairs: taken?.repairs ?? [],
       warnings: [...inherited, ...draftWarnings(revised), ...(taken?.warnings ?? [])],
