@@ -146,10 +146,11 @@ function baseCheck(
   if (same_step_fails === undefined)
     return { state: "unknown", message: `${step} has no verdict on the ${place}.` };
   if (!same_step_fails) return { state: "done", same_step_fails, message: `${step} passes on the ${place}.` };
+  const other = checks?.doubtful_step === report.steps.at(-1)?.name ? undefined : checks?.doubtful_step;
   const rest = no_new_failure
     ? "Nothing fails that did not fail there."
     : new_failures
       ? "But some failures are new."
-      : "It may still hide a new failure.";
+      : `${other === undefined ? "It" : `Step ${JSON.stringify(other)} fails too, and`} may still hide a new failure.`;
   return { state: "done", same_step_fails, message: `${step} also fails on the ${place}. ${rest}` };
 }

@@ -52,6 +52,8 @@ export const checksSchema = z.object({
   new_failures: z.number().optional(),
   /** Proved: every step ran to its end, and nothing fails that does not fail on the base. */
   no_new_failure: z.boolean().optional(),
+  /** Otherwise, the first step whose failure may hide others. */
+  doubtful_step: z.string().optional(),
   /** The runs were stopped or never ended. They start again when the proposal is next validated. */
   unfinished: z.boolean().optional(),
 });

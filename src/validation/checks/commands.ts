@@ -23,7 +23,7 @@ export async function commandReader(tree: TreeView): Promise<(step: Step) => str
     // It has no scripts.
   }
   const expand = (command: string, depth: number): string =>
-    command.replace(
+    asNpmCalls(command, [...scripts.keys()]).replace(
       /\b(?:npm|pnpm|yarn|bun(?= run))(?: -\S+)*(?: run)?(?: -\S+)* ([\w:.-]+)/g,
       (call, name: string) =>
         depth < 4 && scripts.has(name)
@@ -35,6 +35,24 @@ export async function commandReader(tree: TreeView): Promise<(step: Step) => str
     );
   const flags = (await setsBail(tree)) ? " --bail" : "";
   return ({ argv }) => expand(argv.join(" "), 0) + flags;
+}
+
+const WILDCARDS: Record<string, string> = { "*": "[^:]*", "**": ".*" };
+
+/** npm-run-all's programs run the scripts that their patterns name, and stop at the first that fails. */
+function asNpmCalls(command: string, scripts: readonly string[]): string {
+  return command.replace(/\b(?:run-[sp]|npm-run-all2?)((?: +[^\s&|;]+)+)/g, (call, words: string) => {
+    const patterns = words.replace(/["']/g, "").match(/(?<= )[^ -]\S*/g) ?? [];
+    const named = patterns.map((pattern) => {
+      const source = pattern.replace(/\*\*|\W/g, (sign) => WILDCARDS[sign] ?? `\\${sign}`);
+      return scripts.filter((name) => new RegExp(`^${source}$`).test(name));
+    });
+    const isUnderstood = named.length > 0 && named.every((names) => names.length > 0);
+    const isParallel = /^run-p| (?:-p|--parallel)\b/.test(call);
+    // Of several at once, any may be cut short, so none counts as the last.
+    const end = isParallel && named.flat().length > 1 ? ["wait"] : [];
+    return isUnderstood ? [...named.flat().map((name) => `npm run ${name}`), ...end].join(" && ") : call;
+  });
 }
 
 /** Whether the settings at the top of the tree have a runner stop at its first failure, which its output does not say. */

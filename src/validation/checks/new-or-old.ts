@@ -85,18 +85,19 @@ export function judgeFailures(
     ),
   ];
   const fresh = all.filter(({ on_base }) => on_base !== "fails");
+  const doubtful = failing.find(
+    (step) =>
+      !failsAsOnBase(step, stepAt(base, step.position)) ||
+      step.failures.length === 0 ||
+      verdict.mayHaveStopped(step),
+  );
   const isProved =
     again?.steps.length === verdict.stepCount &&
     again.steps.every(({ partial }) => !partial) &&
     fresh.length === 0 &&
     repeated?.status === "FAIL" &&
     first.length + failures_omitted <= repeated.failures.length + unrepeated.length &&
-    failing.every(
-      (step) =>
-        failsAsOnBase(step, stepAt(base, step.position)) &&
-        step.failures.length > 0 &&
-        !verdict.mayHaveStopped(step),
-    );
+    doubtful === undefined;
   const list = listFailures([...fresh, ...all.filter(({ on_base }) => on_base === "fails")]);
   const omitted = (list.failures_omitted ?? 0) + (repeated ? 0 : failures_omitted);
   const later = again?.steps.filter((step) => step.position > position) ?? [];
@@ -107,5 +108,6 @@ export function judgeFailures(
     later_steps: later.length > 0 ? later.map(({ name, status }) => ({ name, status })) : undefined,
     new_failures: all.length > 0 ? fresh.filter(({ on_base }) => on_base !== undefined).length : undefined,
     no_new_failure: isProved,
+    doubtful_step: doubtful?.name,
   };
 }

@@ -85,6 +85,19 @@ test.each([
   expect(mayHaveStopped(command, ranTests)).toBe(hides);
 });
 
+test.each([
+  ["run-s test:*", "c8 mocha", false],
+  ["npm-run-all -s lint 'test:*'", "eslint && c8 mocha", false],
+  ["run-s test:** lint", "c8 mocha && jest && eslint", true],
+  ["run-p lint test:unit", "eslint && c8 mocha && wait", true],
+  ["run-s missing", "run-s missing", true],
+])("the scripts behind `%s` are read", async (script, expected, hides) => {
+  const scripts = { test: script, lint: "eslint", "test:unit": "c8 mocha", "test:ui:all": "jest" };
+  const read = await commandReader(memoryTree({ "package.json": JSON.stringify({ scripts }) }));
+  const command = read({ name: "", argv: ["npm", "test"] });
+  expect([command, mayHaveStopped(command, true)]).toEqual([expected, hides]);
+});
+
 test("a script is followed into package.json, and bail is found in a runner's settings", async () => {
   const files = {
     "package.json": '{"scripts": {"pretest": "eslint .", "test": "npm run -s unit", "unit": "mocha"}}',
