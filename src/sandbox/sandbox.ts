@@ -81,7 +81,7 @@ export function sandboxStatus(): Promise<SandboxStatus> {
   return status;
 }
 
-const OTHER_WAYS =
+export const OTHER_WAYS =
   'Or the owner can set `container` in the configuration, or `"sandbox": "off"` to run a model\'s code with all their rights.';
 
 /** The one rule for every program: it runs unconfined only where the owner has written `off` or `auto`. */

@@ -30,7 +30,8 @@ async function userOf(agent, client) {
 test("Claude Code offers the tools to its model after the printed command", async () => {
   const { shell, entry, model } = await userOf("claude", "claude-code");
   await shell(entry);
-  await shell("claude --print Hello");
+  // Otherwise Claude Code starts its turn without a server that is slow to connect.
+  await shell("CLAUDE_CODE_MCP_STARTUP_WAIT_MS=60000 claude --print Hello");
   expect(model.requests[0].includes("mcp__patchgate__list_workspaces")).toBe(true);
 });
 

@@ -1,4 +1,12 @@
-import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EDIT, nodeProfile } from "../support/gate.ts";
@@ -28,6 +36,14 @@ test("from init to commit, with a CRLF patch, and with programs of the repositor
   // Windows would look here first. As git, Node refuses every command.
   copyFileSync(process.execPath, site.repo.path("git.exe"));
   await cli(["init", "--allow-write"]);
+  // With no sandbox, nothing runs until the owner has chosen.
+  const refused = JSON.parse((await site.cli(["doctor", "--json"])).stdout).checks;
+  expect(refused.find(({ name }) => name === "sandbox")).toMatchObject({
+    status: "fail",
+    fix: expect.stringContaining('"sandbox": "off"'),
+  });
+  const written = JSON.parse(readFileSync(site.configFile, "utf8"));
+  writeFileSync(site.configFile, JSON.stringify({ ...written, sandbox: "off" }));
   const { checks } = await cli(["doctor"]);
   expect(checks.find(({ name }) => name === "executor codex").status).toBe("absent");
   const { task_id } = await cli(["submit"], { input: EDIT.replaceAll("\n", "\r\n") });
@@ -46,7 +62,7 @@ test("the self-test passes, and says that no wall holds", async () => {
   const { checks } = await jsonOf(createWindowsSite(FILES))(["doctor", "--self-test"]);
   const statuses = (start) => checks.filter(({ name }) => name.startsWith(start)).map(({ status }) => status);
   expect(statuses("self-test")).toEqual(Array(5).fill("ok"));
-  expect(statuses("wall")).toEqual([...Array(8).fill("warn"), "ok"]);
+  expect(statuses("wall")).toEqual(Array(9).fill("warn"));
 });
 
 test("state below AppData is moved whole, and doctor finds a packaged app's copy", async () => {

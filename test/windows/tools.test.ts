@@ -58,7 +58,12 @@ test("a proposal is validated through npm, rebased, applied, reverted and commit
   expect(await call("audit_task", { task_id: right, export: true })).toHaveProperty("evidence_pack");
   expect(repo.fingerprint()).toEqual(before);
 
-  await gate.apply(wrong);
+  expect((await gate.refusedApply(wrong)).code).toBe("VALIDATION_FAILED");
+  await call("apply_controlled_patch", {
+    patch_task_id: wrong,
+    confirmation: "APPLY",
+    despite_failure: true,
+  });
   expect(repo.read("deep/new.txt")).toBe("x\r\n");
   await gate.revert(wrong);
   expect(repo.git("status", "--short")).toBe("");
@@ -83,7 +88,7 @@ test("names that Windows cannot keep, or keeps as another, are rejected", async 
   }
 });
 
-test("named commands run through a batch file, with their paths as they are, and a free one is refused", async () => {
+test("named commands run through a batch file, with their paths as they are, and a free one can be forbidden", async () => {
   // Wine's cmd.exe drops a lone percent sign, so there is none here.
   const odd = "a&b (1) ^!.txt";
   const show = `console.log(JSON.stringify(process.argv.slice(2))); require("fs").writeFileSync("out.txt", "made\\r\\n")`;
@@ -94,13 +99,12 @@ test("named commands run through a batch file, with their paths as they are, and
       Object.entries(launcher("show", show)).map(([name, text]) => [`tools/${name}`, text]),
     ),
   };
-  const gate = await connect(createWindowsSite(files, { commands }));
+  const gate = await connect(createWindowsSite(files, { commands, free_commands: false }));
   const { task_id } = await gate.call("run_command", { ...app, command: "show", paths: [odd] });
   expect((await gate.result(task_id, { view: "log" })).output).toBe(`${JSON.stringify([odd])}\n`);
   const job = await gate.call("run_command", { ...app, command: "show", propose: true, wait_seconds: 0 });
   expect(await gate.result(job.task_id)).toMatchObject({
-    proposal_state: "proposed",
-    files: [{ path: "out.txt" }],
+    proposal: { files: [{ path: "out.txt" }] },
   });
   expect((await gate.refusal("run_command", { ...app, argv: ["node"] })).code).toBe("UNSUPPORTED_ACTION");
 });

@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { describeExecutors } from "../../../agents/executors/catalog.ts";
 import { routingPolicy, type ExecutorConfig } from "../../../workspaces/executor-settings.ts";
 import { gitText } from "../../../base/git/run.ts";
-import { sandboxStatus } from "../../../sandbox/sandbox.ts";
+import { OTHER_WAYS, sandboxStatus } from "../../../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../../../sandbox/settings.ts";
 import { failed, passed, type Check } from "./check.ts";
 
@@ -52,7 +52,8 @@ export async function checkSandbox(
     : isContained
       ? "No agent runs without it."
       : unconfined;
-  return { name, status: required ? "fail" : "warn", message: `${found.reason}. ${effect}`, fix: found.fix };
+  const fix = required ? `${found.fix} ${OTHER_WAYS}` : found.fix;
+  return { name, status: required ? "fail" : "warn", message: `${found.reason}. ${effect}`, fix };
 }
 
 /** No agent is started. A missing one is a failure only if the owner configured it. */
