@@ -2,6 +2,12 @@ import { type Validation } from "../verdict.ts";
 import type { CurrentProfile } from "../../workspaces/profiles.ts";
 import type { RawFinding } from "../../base/finding.ts";
 
+const PROFILES: Record<CurrentProfile["source"], string> = {
+  owner: "the profile in the configuration",
+  chat: "the current profile, which was set from chat",
+  detected: "the profile that was detected in the repository",
+};
+
 export function auditValidation(
   current: CurrentProfile | undefined,
   validation: Validation | undefined,
@@ -33,11 +39,9 @@ export function auditValidation(
       message: "This tree has a PASS, and what its tests show is still being checked.",
     };
   }
-  const whose =
-    current.source === "owner" ? "the owner's profile" : "the current profile, which was set from chat";
   return {
     severity: "note",
     rule: "validation_passed",
-    message: `This very tree has a PASS under ${whose}.`,
+    message: `This very tree has a PASS under ${PROFILES[current.source]}.`,
   };
 }
