@@ -98,7 +98,7 @@ export const RULES = {
     code: REJECTED,
     meaning:
       "A step names a file with uncommitted changes, or a place where the owner has an untracked file.",
-    fix: "Leave that step out, or ask the owner to commit or remove their changes first.",
+    fix: "Leave that step out, or have the owner commit or remove those changes first.",
   },
   stand_in: {
     code: REJECTED,

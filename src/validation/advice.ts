@@ -42,7 +42,7 @@ function onBlocked(blocked: readonly string[]): string {
     ...(hosts.length > 0 && { hosts: [...new Set(hosts)] }),
     ...(ports.length > 0 && { ports }),
   };
-  return `The sandbox admits only package registries, and blocked ${nameSome(blocked)}. The owner admits that with "sandbox_allow": ${JSON.stringify(allow)}`;
+  return `The sandbox admits only package registries, and blocked ${nameSome(blocked)}. The owner can admit that with "sandbox_allow": ${JSON.stringify(allow)}`;
 }
 
 /** The files that the output mentions come first. */
@@ -76,7 +76,7 @@ function onOutput({ tail, sandboxed, inContainer, network }: Circumstances): str
   }
   const port = REFUSED.test(tail) ? LOCAL_PORT.exec(tail)?.[1] : undefined;
   if (sandboxed && !inContainer && port !== undefined) {
-    return `Nothing listens on port ${port} of the sandbox's own loopback. Start the server with another command or, for validations too, as one of the profile's \`services\`: {name, argv, port}. For a server of the owner's, they can write "sandbox_allow": {"ports":[${port}]}`;
+    return `Nothing listens on port ${port} of the sandbox's own loopback. Start the server with another command or, for validations too, as one of the profile's \`services\`: {name, argv, port}. For a server outside the sandbox, the owner can write "sandbox_allow": {"ports":[${port}]}`;
   }
   if (sandboxed && NO_SPACE.test(tail)) {
     return "The disk is full, or a temp folder, which the owner can enlarge with `sandbox_allow.temp_mb`. A validation then needs `rerun`.";

@@ -125,6 +125,6 @@ test("hints carry the flags without which their commands would be refused again"
   expect((await site.cli(["list"])).stdout).toMatch(/\(revision 2\)\n.* superseded .*revision 1/);
   const deletion = "--- a/f.txt\n+++ /dev/null\n@@ -1,3 +0,0 @@\n-a\n-b\n-c\n";
   expect((await site.cli(["submit"], { input: deletion })).stderr).toContain(
-    "The owner has uncommitted changes to this file.",
+    "This file has uncommitted changes.",
   );
 });

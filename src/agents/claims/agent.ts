@@ -42,7 +42,7 @@ function conduct({ kind }: Task, turns: readonly Turn[]): RawFinding[] {
       {
         severity: "check",
         rule: "checkout_changed",
-        message: "The user's checkout changed while the agent ran without a sandbox",
+        message: "The checkout changed while the agent ran without a sandbox",
       },
     ),
     ...about(kind === "run_task" ? turns.flatMap(({ changed_paths }) => changed_paths) : [], {

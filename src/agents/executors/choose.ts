@@ -39,7 +39,7 @@ export function chooseExecutor(config: ExecutorConfig, options: ExecutorOptions)
   for (const executor of order ?? configuredExecutors(config)) {
     const refusal = findProgram(executor) ? objection(config, executor, options) : notInstalled(executor);
     if (!refusal) {
-      const first = `${executor.name} is the first in the owner's order that is installed and supports the options.`;
+      const first = `${executor.name} is the first in the configured order that is installed and supports the options.`;
       return { executor, reason: [first, ...passedOver].join(" ") };
     }
     passedOver.push(refusal.message);

@@ -35,7 +35,7 @@ export async function carryToHead(site: Site, proposal: Proposal): Promise<Carri
   const lacking = await missingBelow(site, proposal, base);
   const problem =
     base === proposal.base
-      ? "The proposal builds on the owner's uncommitted lines here. Keep it at the work tree, or rebase it once they have committed those."
+      ? "The proposal builds on uncommitted lines here. Keep it at the work tree, or rebase it once those are committed."
       : conflictWith(branchTip ? "The branch" : "HEAD", lacking);
   const from = await startWith(site, proposal, landed);
   const tree = await merge(site, from, proposal.tree, treeish(repository, base), problem);
@@ -97,8 +97,7 @@ async function narrow(
   const others = changed.filter((path) => !only.some((folder) => isWithin(folder, path)));
   if (others.length === 0) return { layer, tree };
   const narrowed = await withPathsOf(store, layer, head, others);
-  const problem =
-    "The proposal builds on the owner's uncommitted lines here. Name the file in uncommitted_paths.";
+  const problem = "The proposal builds on uncommitted lines here. Name the file in uncommitted_paths.";
   return { layer: narrowed, tree: await merge(site, layer, tree, narrowed, problem) };
 }
 

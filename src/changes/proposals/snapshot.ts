@@ -93,7 +93,7 @@ export async function readCheckout(
     ...leftOut(
       "ignored",
       filledIn[0],
-      `The owner edited these ignored files, so they are left out: ${nameSome(filledIn)}.`,
+      `These ignored files were edited in the checkout, so they are left out: ${nameSome(filledIn)}.`,
     ),
     ...leftOut(
       "protected",

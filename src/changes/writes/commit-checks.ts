@@ -39,7 +39,7 @@ export function requireUncommittedMeant(proposal: Proposal, args: Record<string,
   refusePaths(
     "WORKTREE_DIRTY",
     owners,
-    "The proposal builds on the owner's uncommitted changes, so its commit would hold these too",
+    "The proposal builds on uncommitted changes, so its commit would hold these too",
     [
       operationStep(
         "commit_controlled_patch",
@@ -74,7 +74,7 @@ export async function requireSnapshotCurrent(
   refusePaths(
     "WORKTREE_DIRTY",
     only.filter((path) => sinceSnapshot.has(path) && fromTree.has(path)),
-    "The owner has changed these files since the proposal took them in, so its commit would hold an old version",
+    "These files have changed in the checkout since the proposal took them in, so its commit would hold an old version",
     takeInStep(task_id),
   );
 }

@@ -68,7 +68,7 @@ export async function separateSteps(
 }
 
 export function uncommittedProblem(path: string): Problem {
-  return { rule: "uncommitted", path, message: "The owner has uncommitted changes to this file." };
+  return { rule: "uncommitted", path, message: "This file has uncommitted changes." };
 }
 
 async function findFates(changes: ReadonlyMap<string, Change>, { known, findMoves }: Clues): Promise<Fates> {

@@ -43,7 +43,7 @@ export function withoutToolAdvice(text: string, kept = 0): string {
     .join(" ");
 }
 
-/** Hints tell a model about the owner, who is the page's reader. */
+/** Hints and diagnoses tell a model about the owner, who is the page's reader. */
 const ADDRESSED: [RegExp, string][] = [
   [/\bhave the owner /g, ""],
   [/\bthe owner's/gi, "your"],
@@ -53,19 +53,24 @@ const ADDRESSED: [RegExp, string][] = [
   [/(?<=^|\. )you/g, "You"],
 ];
 
-/** A hint as the page shows it: addressed to its reader, and without the sentences about tools and their arguments. */
-export function hintForPage(guidance: { hint: string; next?: NextStep[] }): string {
-  const text = withoutToolAdvice(wordHint(guidance, forPage));
+function addressed(text: string): string {
   return ADDRESSED.reduce((worded, [pattern, replacement]) => worded.replace(pattern, replacement), text);
 }
 
-/** A result as JSON, with every hint in it worded for the page. */
-export function spellForPage(result: object): string {
-  return JSON.stringify(result, (_key, value: unknown) =>
-    hasHint(value) ? { ...value, hint: hintForPage(value) } : value,
-  );
+/** A hint as the page shows it: addressed to its reader, and without the sentences about tools and their arguments. */
+export function hintForPage(guidance: { hint: string; next?: NextStep[] }): string {
+  return addressed(withoutToolAdvice(wordHint(guidance, forPage)));
 }
 
-function hasHint(value: unknown): value is { hint: string } {
-  return value instanceof Object && "hint" in value && typeof value.hint === "string";
+/** A result as JSON, with every hint in it, and each run's `detail` and `diagnosis`, worded for the page. */
+export function spellForPage(result: object): string {
+  return JSON.stringify(result, (key, value: unknown) => {
+    if (key === "detail" && typeof value === "string") return addressed(value);
+    if (key === "diagnosis" && has(value, "message")) return { ...value, message: addressed(value.message) };
+    return has(value, "hint") ? { ...value, hint: hintForPage(value) } : value;
+  });
+}
+
+function has<Key extends string>(value: unknown, key: Key): value is Record<Key, string> {
+  return value instanceof Object && typeof (value as Record<string, unknown>)[key] === "string";
 }

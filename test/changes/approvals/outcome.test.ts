@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { watch } from "../../../src/web/review/watch.ts";
-import { hintForPage } from "../../../src/web/review/wording.ts";
+import { hintForPage, spellForPage } from "../../../src/web/review/wording.ts";
 import { until } from "../../support/gate.ts";
 import { createRepo } from "../../support/repo.ts";
 import { openBoth } from "./support.ts";
@@ -83,6 +83,11 @@ test("the search takes words in any case and order, and the page gets no schema'
   expect((await page.write("commit", id, { branch: "" })).error.message).toBe("The branch is empty.");
   const hint = "The owner can stash the owner's lines. Name the file in uncommitted_paths.";
   expect(hintForPage({ hint })).toBe("You can stash your lines.");
+  const run = { detail: "The owner can allow it.", diagnosis: { message: "Or the owner can pin it." } };
+  expect(JSON.parse(spellForPage({ run, title: "Tell the owner" }))).toEqual({
+    run: { detail: "You can allow it.", diagnosis: { message: "Or you can pin it." } },
+    title: "Tell the owner",
+  });
 });
 
 test("a long poll is silent until what it watches changes", async () => {

@@ -186,7 +186,7 @@ test("a conflict names its real cause, and a file that a revision adds is not ca
   repo.write({ f: lines({ 2: "mine" }), notes: "mine\n", todo: "mine\n" });
   const first = await submit({ f: lines({ 2: "ours" }) }, AT);
   expect((await gate.refusal(...rebasing(first.task_id, { at: "head" }))).message).toContain(
-    "builds on the owner's uncommitted lines",
+    "builds on uncommitted lines",
   );
   const leftOut = ({ warnings }) => warnings.find(({ rule }) => rule === "untracked_left_out").message;
   expect(leftOut(first)).toContain("notes, todo.");
