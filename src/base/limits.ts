@@ -1,8 +1,10 @@
-export const MAX_PATCH_BYTES = 8 * 1024 * 1024;
+export const MIB = 1024 * 1024;
+
+export const MAX_PATCH_BYTES = 8 * MIB;
 export const MAX_PATCH_FILES = 5000;
 
 /** One MCP message. It leaves room for the JSON escapes of the largest patch. */
-export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+export const MAX_MESSAGE_BYTES = 32 * MIB;
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
 

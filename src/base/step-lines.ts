@@ -1,17 +1,11 @@
+import { groupBy } from "./lists.ts";
 import type { OwnerStep } from "./schemas/owner-step.ts";
 import { plural } from "./text.ts";
 
 /** The steps in words, one to a line. Past `room` lines, files that go the same way share one. None is left out. */
 export function stepLines(steps: readonly OwnerStep[], room = Infinity): string[] {
   if (steps.length <= room) return steps.map(stepLine);
-  const groups = new Map<string, OwnerStep[]>();
-  for (const step of steps) {
-    const key = JSON.stringify(foldersOf(step));
-    groups
-      .set(key, groups.get(key) ?? [])
-      .get(key)
-      ?.push(step);
-  }
+  const groups = groupBy(steps, (step) => JSON.stringify(foldersOf(step)));
   return [...groups.values()].flatMap((group) => {
     const [first, second] = group;
     if (!first || !second) return group.map(stepLine);

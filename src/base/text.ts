@@ -32,3 +32,8 @@ export function lineNumbers(text: string, offsets: readonly number[]): number[] 
     return line;
   });
 }
+
+/** The source of a regular expression that matches just this text. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { linkSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { errnoOf } from "./errors.ts";
 import { renameWhenFree } from "./open-files.ts";
 
@@ -15,6 +16,15 @@ export function createFileOnce(file: string, content: string | Buffer): void {
   } catch (error) {
     if (errnoOf(error) !== "EEXIST") throw error;
   }
+}
+
+/** Writes a file into a private folder that keeps only its newest `kept`. */
+export function addToNewest(folder: string, name: string, content: string, kept: number): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  replaceFile(join(folder, name), content);
+  const files = readdirSync(folder).map((each) => join(folder, each));
+  const timeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  for (const old of files.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(kept)) rmSync(old, { force: true });
 }
 
 function viaTemporary(

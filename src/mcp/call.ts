@@ -2,15 +2,13 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import { PatchgateError, toErrorBody } from "../base/errors.ts";
 import { IMAGES, type WithImages } from "../base/images.ts";
 import { likelyName } from "../base/issues.ts";
-import { MAX_MESSAGE_BYTES, MAX_PATCH_BYTES } from "../base/limits.ts";
+import { MAX_MESSAGE_BYTES, MAX_PATCH_BYTES, MIB } from "../base/limits.ts";
 import { hintReplacer } from "../base/next-step.ts";
 import type { Caller } from "../workspaces/context.ts";
 import { offers } from "./tool-sets.ts";
 import type { Tool, Service } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
 import { wordingFor } from "./wording.ts";
-
-const MIB = 1024 * 1024;
 
 /** Runs one tool. A refusal is thrown. */
 export async function runTool(

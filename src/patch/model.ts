@@ -1,4 +1,5 @@
 import type { Bytes } from "./bytes.ts";
+import { groupBy } from "../base/lists.ts";
 
 /** What every input is read into. */
 export interface Patch {
@@ -86,13 +87,7 @@ export function buildsOn(
 
 /** In the order in which the paths first come. */
 export function byPath<T extends { path: string }>(items: readonly T[]): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(item.path);
-    if (group) group.push(item);
-    else groups.set(item.path, [item]);
-  }
-  return groups;
+  return groupBy(items, ({ path }) => path);
 }
 
 /** The hunk's lines as the file has them before the change. */

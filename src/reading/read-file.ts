@@ -4,6 +4,7 @@ import { PatchgateError } from "../base/errors.ts";
 import { pageOf } from "../base/page.ts";
 import { countLineEnds } from "../base/text.ts";
 import { RedactedText } from "../base/secrets/redacted-text.ts";
+import { rangesOf } from "../base/lists.ts";
 import type { Files } from "./files.ts";
 import { imageType } from "./images.ts";
 import { lineRange, type LineRange } from "./line-range.ts";
@@ -107,12 +108,7 @@ export function pageOfExcerpt({ text: all, line, offset, redacted }: Excerpt, ro
 const LISTED_RANGES = 8;
 
 function asRanges(lines: readonly number[]): string | undefined {
-  const ranges: [number, number][] = [];
-  for (const line of lines) {
-    const last = ranges.at(-1);
-    if (last && last[1] === line - 1) last[1] = line;
-    else ranges.push([line, line]);
-  }
+  const ranges = rangesOf(lines);
   const named = ranges.slice(0, LISTED_RANGES).map(([from, to]) => (from === to ? from : `${from}-${to}`));
   return named.join(", ") + (ranges.length > LISTED_RANGES ? " and more" : "") || undefined;
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import { realPath } from "../base/paths.ts";
 import type { Command } from "../base/process/child.ts";
 import { outputOf } from "../base/process/output.ts";
+import { MIB } from "../base/limits.ts";
 import { accessRules } from "./access-rules.ts";
 import { confineInView, confineWithBubblewrap, loopbackCommand, viewCommand } from "./bubblewrap.ts";
 import { nearestRule, outerFirst, type AccessRule, type Confinement } from "./confinement.ts";
@@ -68,7 +69,6 @@ const UNCONFINED: Sandbox = {
 
 const platform = PLATFORMS[process.platform];
 const PROBE_TIMEOUT_MS = 20_000;
-const MIB = 1024 * 1024;
 
 let status: Promise<SandboxStatus> | undefined;
 
@@ -82,7 +82,7 @@ export function sandboxStatus(): Promise<SandboxStatus> {
 }
 
 export const OTHER_WAYS =
-  'Or the owner can set `container` in the configuration, or `"sandbox": "off"` to run a model\'s code with all their rights.';
+  'Or the owner can set `container` in the configuration, or `"sandbox": "off"` to run a model\'s code with all the owner\'s rights.';
 
 /** The one rule for every program: it runs unconfined only where the owner has written `off` or `auto`. */
 export async function chooseSandbox(settings: SandboxSettings): Promise<Sandbox | NoEnvironment> {

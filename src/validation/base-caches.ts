@@ -1,5 +1,4 @@
 import { hash } from "node:crypto";
-import { text } from "node:stream/consumers";
 import type { PrivateStore } from "../base/git/private-store.ts";
 import { profileDigest, type Profile } from "../base/schemas/profile.ts";
 import type { Instance } from "../sandbox/environment.ts";
@@ -9,6 +8,7 @@ import { baseCaches, findInherited, type BaseCaches, type CacheUse } from "../wo
 import { FORGET_PROJECT } from "../worktree/cache/home-folders.ts";
 import { hostCaches, seedHome } from "../worktree/cache/host-caches.ts";
 import type { Lease } from "../worktree/lease.ts";
+import { outputOf } from "./program-output.ts";
 
 interface Circumstances {
   stateDir: string;
@@ -39,8 +39,8 @@ async function forgetProject(instance: Instance): Promise<void> {
   const program = await instance.start(["sh", "-ec", FORGET_PROJECT, "sh", instance.home], {
     network: false,
   });
-  const [end, output] = await Promise.all([program.exit, ...program.outputs.map((each) => text(each))]);
-  if (end.kind !== "exit" || end.code !== 0) throw new Error(`The caches were not cleaned: ${output}`);
+  const { code, printed } = await outputOf(program);
+  if (code !== 0) throw new Error(`The caches were not cleaned: ${printed.join("")}`);
 }
 
 /** Gives a warm worktree a copy of the same downloads and builds, where it has none of its own. */

@@ -1,9 +1,9 @@
-import { text } from "node:stream/consumers";
 import type { Step } from "../base/schemas/profile.ts";
 import { incomplete } from "../base/schemas/report.ts";
 import { clip } from "../base/text.ts";
 import type { FailureReader } from "./failures/reader.ts";
 import { runStep, type StepContext, type TimeLimit } from "./run-step.ts";
+import { outputOf } from "./program-output.ts";
 
 // The proxy cannot see into TLS, and a container has none, so the package manager's own words decide. A 404 is not among
 // them: a package or version that does not exist is the tree's fault.
@@ -66,11 +66,8 @@ async function askPip(
   const stop = (): void => void program.stop();
   const limit = AbortSignal.any([signal, AbortSignal.timeout(SECOND_LOOK_MS)]);
   limit.addEventListener("abort", stop);
-  const [end, ...printed] = await Promise.all([
-    program.exit,
-    ...program.outputs.map((output) => text(output)),
-  ]);
+  const { code, printed } = await outputOf(program);
   limit.removeEventListener("abort", stop);
-  if (end.kind !== "exit" || end.code === 0) return "pip's index did not answer";
+  if (code === undefined || code === 0) return "pip's index did not answer";
   return UNAVAILABLE.exec(printed.join("\n").match(PIP_CAUSE)?.join("\n") ?? "")?.[0];
 }

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { contains, expandPath } from "../base/paths.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 import type { Profile } from "../base/schemas/profile.ts";
+import { escapeRegExp } from "../base/text.ts";
 
 // A step that reaches the user's checkout tests the unpatched code there, and would pass for the wrong reason.
 
@@ -24,7 +25,7 @@ export function checkoutMention(
 
 /** The mentions of `folder`, or of a path below it, in an argument or a shell command. */
 function pathsBelow(folder: string, text: string): string[] {
-  const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = escapeRegExp(folder);
   const end = String.raw`\s'"\x60;:,&|<>)`;
   const mention = new RegExp(String.raw`(?<![^\s'"=:,(<>])${literal}(?:[/\\][^${end}]*)?(?![^${end}])`, "g");
   return text.match(mention) ?? [];

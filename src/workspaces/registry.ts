@@ -74,3 +74,8 @@ export function withRepository(registry: Registry, root: string, allowWrite: boo
   };
   return { ...config, workspaces: [...config.workspaces, entry] };
 }
+
+/** The workspace at `root` as the configuration has it or, if that does not name the repository, as a read-only one. */
+export function workspaceEvenUnlisted(registry: Registry, root: string): Workspace | undefined {
+  return workspaceAt({ config: withRepository(registry, root, false), db: registry.db }, root);
+}

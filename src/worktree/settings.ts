@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { innerPathSchema } from "../base/schemas/inner-path.ts";
 
-export const MIB = 1024 * 1024;
-
 export const worktreeSettingsSchema = z.strictObject({
   recycle: z.boolean().default(true).describe("Keep finished worktrees and reset them for the next run."),
   pool_size: z.int().min(0).max(64).default(2).describe("How many idle worktrees are kept."),

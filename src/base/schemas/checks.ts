@@ -29,7 +29,7 @@ export const trialSchema = z.object({
   failed_preparation: z.string().optional(),
 });
 
-export const linesNotRunSchema = z.array(
+const linesNotRunSchema = z.array(
   z.object({ path: z.string(), ranges: z.array(z.tuple([z.number(), z.number()])) }),
 );
 

@@ -4,7 +4,7 @@ import { journal } from "../../base/db/journal.ts";
 import { findProposal, type Proposal } from "../../base/db/proposals.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
-import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
+import { workspaceEvenUnlisted } from "../../workspaces/registry.ts";
 import type { Site } from "../proposals/snapshot.ts";
 import { requireApplicable, surveyCheckout } from "../writes/apply.ts";
 import { requireOnHead } from "../writes/checks.ts";
@@ -21,7 +21,7 @@ export async function obstacleTo(context: Context, approval: Approval): Promise<
   const { db } = context;
   const { id, root, task_id } = approval;
   const proposal = task_id === null ? undefined : findProposal(db, task_id);
-  const workspace = proposal && workspaceAt({ db, config: withRepository(context, root, false) }, root);
+  const workspace = proposal && workspaceEvenUnlisted(context, root);
   if (!proposal || !workspace) return undefined;
   try {
     const store = await storeOf(context, workspace);

@@ -4,7 +4,7 @@ import { findProposal, stepsIn, type Snapshot } from "../../base/db/proposals.ts
 import { profileSchema, type Step } from "../../base/schemas/profile.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { removedChecks } from "../../workspaces/profiles.ts";
-import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
+import { workspaceEvenUnlisted } from "../../workspaces/registry.ts";
 import { summarizeFile } from "../proposals/summary.ts";
 import { titleOf } from "../proposals/titles.ts";
 import { undoneBy } from "../proposals/transitions.ts";
@@ -56,7 +56,7 @@ function proposalLines(
   const proposal = findProposal(db, taskId);
   if (!proposal) return [];
   const { base, tree, files, warnings, snapshot } = proposal;
-  const workspace = workspaceAt({ db, config: withRepository(context, root, false) }, root);
+  const workspace = workspaceEvenUnlisted(context, root);
   const run = workspace && validationsOf(db, workspace, proposal)?.current;
   const validation = run && describeRun(db, run, proposal);
   const verdict = validation && (validation.ready ? validation.summary : "running");

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { PatchgateError } from "../../base/errors.ts";
-import { replaceFile } from "../../base/whole-files.ts";
+import { addToNewest } from "../../base/whole-files.ts";
 import type { PrivateStore } from "../../base/git/private-store.ts";
 import { ownerStepSchema, type OwnerStep } from "../../base/schemas/owner-step.ts";
 import { operationStep, type OperationStep } from "../../base/next-step.ts";
@@ -41,13 +41,7 @@ export function offerRejectedPatch(store: PrivateStore, patch: RejectedPatch, ar
 function keepRejectedPatch({ home }: PrivateStore, { source, steps }: RejectedPatch): string {
   const text = JSON.stringify({ diff: source.diff.toString("base64"), folder: source.folder, steps });
   const id = hash("sha256", text).slice(0, 16);
-  const folder = join(home, "rejected");
-  mkdirSync(folder, { recursive: true });
-  replaceFile(join(folder, id), text);
-
-  const files = readdirSync(folder).map((name) => join(folder, name));
-  const timeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  for (const old of files.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(KEPT)) rmSync(old, { force: true });
+  addToNewest(join(home, "rejected"), id, text, KEPT);
   return id;
 }
 

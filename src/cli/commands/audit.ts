@@ -7,14 +7,7 @@ import { printFinding } from "../present-findings.ts";
 import { EXIT, print } from "../terminal.ts";
 
 const EXIT_CODES = { pass: EXIT.ok, fail: EXIT.refused, warn: EXIT.incomplete };
-const STYLES = {
-  failure: "red",
-  fail: "red",
-  check: "yellow",
-  warn: "yellow",
-  note: "dim",
-  pass: "green",
-} as const;
+const STYLES = { pass: "green", fail: "red", warn: "yellow" } as const;
 
 export function addAudit(program: Command): void {
   addCommand(program, "audit <id>", "check a task's claims and write its evidence")

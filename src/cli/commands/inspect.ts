@@ -1,6 +1,7 @@
 import { Option, type Command } from "commander";
 import { shortId } from "../../base/text.ts";
 import { spellBytes } from "../../base/utf8.ts";
+import { groupBy } from "../../base/lists.ts";
 import type { OperationInput } from "../../operations/call.ts";
 import { OPERATIONS } from "../../operations/index.ts";
 import type { TaskSummary } from "../../operations/view/summary.ts";
@@ -79,11 +80,7 @@ export function addInspection(program: Command): void {
 function printTasks({ tasks, next_offset }: { tasks: TaskSummary[]; next_offset?: number }): void {
   if (tasks.length === 0) note("Nothing here. `patchgate submit FILE` makes a proposal.");
   // A change is listed where its newest revision is, with the others below it.
-  const groups = new Map<string, TaskSummary[]>();
-  for (const task of tasks) {
-    const id = task.change_id ?? task.task_id;
-    groups.set(id, [...(groups.get(id) ?? []), task]);
-  }
+  const groups = groupBy(tasks, (task) => task.change_id ?? task.task_id);
   for (const group of groups.values()) {
     const ordered = group.toSorted(
       (a, b) => Number(Boolean(a.superseded_by)) - Number(Boolean(b.superseded_by)),

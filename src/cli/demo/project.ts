@@ -12,7 +12,6 @@ test("an item without a quantity counts once", () => assert.equal(total([{ price
 `,
 };
 
-/** The test is a named command, so that the demo runs without a sandbox too. */
 export const CONFIG = {
   commands: { test: [process.execPath, "--test", "{paths}"] },
   validation: { preparation: [], validation: [{ name: "test", argv: [process.execPath, "--test"] }] },

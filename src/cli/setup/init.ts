@@ -10,7 +10,7 @@ import { detect, type Detected } from "../../workspaces/detection.ts";
 import { configLocation, stateDirectory } from "../../workspaces/locations.ts";
 import { requireStateOutside } from "../../workspaces/private-store.ts";
 import { currentProfile } from "../../workspaces/profiles.ts";
-import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
+import { workspaceAt, workspaceEvenUnlisted } from "../../workspaces/registry.ts";
 import { projectRootOf, type Workspace } from "../../workspaces/workspace.ts";
 import type { CommonOptions } from "../context.ts";
 import { ask, isInteractive } from "../terminal.ts";
@@ -62,10 +62,8 @@ export async function init(options: InitOptions): Promise<InitResult> {
   const db = openDatabase(stateDir);
   const read = (): string => readConfigText({ file, named: false });
   /** The workspace as a configuration has it or, if that does not name the repository, as it would start. */
-  const standing = (text: string): Workspace => {
-    const config = withRepository({ config: parseConfig(file, text), db }, root, false);
-    return workspaceAt({ config, db }, root) as Workspace;
-  };
+  const standing = (text: string): Workspace =>
+    workspaceEvenUnlisted({ config: parseConfig(file, text), db }, root) as Workspace;
 
   const start = standing(read());
   const written = currentProfile(db, start);

@@ -18,7 +18,7 @@ import { findProposal, readDiff } from "../../base/db/proposals.ts";
 import { enterProposal } from "../../changes/proposals/enter.ts";
 import { requireAllowed } from "../../changes/proposals/transitions.ts";
 import type { Context } from "../../workspaces/context.ts";
-import { withRepository, workspaceAt } from "../../workspaces/registry.ts";
+import { workspaceEvenUnlisted } from "../../workspaces/registry.ts";
 import { id } from "../arguments.ts";
 import { defineOperation } from "../definition.ts";
 import { replacingDiff } from "../view/changes.ts";
@@ -145,8 +145,7 @@ async function diffFor(context: Context, { action, root, task_id }: Approval): P
   const { db } = context;
   const proposal = task_id === null ? undefined : findProposal(db, task_id);
   if (!proposal) return undefined;
-  const workspace =
-    action === "APPLY" && workspaceAt({ db, config: withRepository(context, root, false) }, root);
+  const workspace = action === "APPLY" && workspaceEvenUnlisted(context, root);
   const replacing = workspace ? await replacingDiff(context, { workspace, proposal }) : undefined;
   return spellBytes(replacing?.patch ?? readDiff(db, proposal.task_id));
 }

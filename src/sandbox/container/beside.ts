@@ -1,4 +1,4 @@
-import { shellCommand } from "../../base/shell.ts";
+import { exportLines, shellCommand } from "../../base/shell.ts";
 import { startChild } from "../../base/process/child.ts";
 import type { Program } from "../environment.ts";
 import type { Container } from "./container.ts";
@@ -15,7 +15,7 @@ export function startBeside(
   variables: Record<string, string>,
 ): Program {
   const child = startChild(clientCommand(engine, ["exec", "--interactive", NOBODY, name, "sh", "-s"]));
-  const exports = Object.entries(variables).map(([each, value]) => `export ${each}=${shellCommand([value])}`);
+  const exports = exportLines(variables);
   // The variables may be secret, and so are no arguments.
   const script = [
     ...exports,

@@ -1,5 +1,5 @@
 import { shellCommand } from "../../base/shell.ts";
-import { MIB } from "../../worktree/settings.ts";
+import { MIB } from "../../base/limits.ts";
 import type { ContainerSettings } from "../settings.ts";
 import { Container, requireTools } from "./container.ts";
 import { heldImage } from "./image.ts";

@@ -1,5 +1,5 @@
 import { required } from "../../base/errors.ts";
-import { MIB } from "../../worktree/settings.ts";
+import { MIB } from "../../base/limits.ts";
 import type { Instance, Surroundings } from "../environment.ts";
 import { ownerNetwork, withOwnersProxy, withoutProxy } from "../network/owner-network.ts";
 import { PROJECT_TOOLS } from "../project-tools.ts";

@@ -1,7 +1,7 @@
 import { PassThrough } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../base/errors.ts";
-import { shellCommand } from "../../base/shell.ts";
+import { exportLines, shellCommand } from "../../base/shell.ts";
 import type { Program } from "../environment.ts";
 import { EnvironmentFailure } from "../failure.ts";
 import { exitOfStatus } from "../shell-status.ts";
@@ -33,7 +33,7 @@ interface Launch {
 
 /** Its note is an errno, or else the program's status, the kills and the refused forks. */
 function scriptFor({ argv, variables, setup }: Launch): string {
-  const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${shellCommand([value])}`);
+  const exports = exportLines(variables);
   return `${COUNT}
 trap : HUP INT TERM
 cd ${TREE} || exit

@@ -12,7 +12,7 @@ import type { Shell } from "./shell.ts";
 // ctime back, and a folder's ctime changes whenever an entry is added or removed.
 
 /** Prints `FORMAT|./path` for each path that we sent, and that is still there. */
-export function statAll(format: string): string {
+function statAll(format: string): string {
   return `{ tr '\\n' '\\0' <${VOLUME}/paths | xargs -0 stat -c '${format}|%n' 2>/dev/null || :; }`;
 }
 
@@ -45,7 +45,7 @@ uniq -u both`;
 /** What is now at each path that was touched. The top level is ".". */
 export type Touched = Map<string, "file" | "folder" | "nothing">;
 
-export function parseLine(line: string): { facts: string; path: string } {
+function parseLine(line: string): { facts: string; path: string } {
   const bar = line.indexOf("|");
   return { facts: line.slice(0, bar), path: line.slice(bar + 1).replace(/^\.\//, "") };
 }

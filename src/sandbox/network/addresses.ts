@@ -3,7 +3,7 @@ import { BlockList, isIP } from "node:net";
 /** A host and port, as `host:port`. */
 export type Address = string;
 
-export function addressOf({ hostname, port, protocol }: URL): Address {
+function addressOf({ hostname, port, protocol }: URL): Address {
   return `${hostname}:${port || (protocol === "http:" ? 80 : 443)}`;
 }
 

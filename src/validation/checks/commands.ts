@@ -1,10 +1,8 @@
-import * as z from "zod";
 import type { Step } from "../../base/schemas/profile.ts";
 import { MODE, type TreeView } from "../../base/tree.ts";
+import { parseManifest } from "../findings/shared-settings.ts";
 
 // What can be told of a step from its words, and from the scripts of package.json that it names.
-
-const manifestSchema = z.object({ scripts: z.record(z.string(), z.string()) });
 
 const RUNNER =
   /\b(?:jest|vitest|_?mocha|ava|tape?|pytest|unittest|ctest|surefire)\b|--test\b|\b(?:go|cargo|bun) test\b/;
@@ -17,8 +15,8 @@ export async function commandReader(tree: TreeView): Promise<(step: Step) => str
   const entry = await tree.entry("package.json");
   let scripts = new Map<string, string>();
   try {
-    const text = entry ? (await tree.content(entry.oid)).toString().replace(/^\ufeff/, "") : "";
-    scripts = new Map(Object.entries(manifestSchema.parse(JSON.parse(text)).scripts));
+    const text = entry ? (await tree.content(entry.oid)).toString() : "";
+    scripts = new Map(Object.entries(parseManifest(text).scripts));
   } catch {
     // It has no scripts.
   }

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import stripBom from "strip-bom";
 import { settingsComparer } from "../findings/shared-settings.ts";
 
 /** Gives a file with the code of one version and the tests or runner's settings of the other. */
@@ -9,7 +10,7 @@ const RUNNER_KEYS = ["scripts", "jest", "mocha", "ava", "tap", "c8", "nyc"];
 /** The dependencies are always the newer version's, which the new tests may need and which is installed already. */
 function spliceManifest(now: string): Splice {
   const parse = (text: string): Record<string, unknown> =>
-    JSON.parse(text.replace(/^\ufeff/, "")) as Record<string, unknown>;
+    JSON.parse(stripBom(text)) as Record<string, unknown>;
   return (code, tests) => {
     const [mixed, ofTests, newer] = [parse(code), parse(tests), parse(now)];
     for (const key of RUNNER_KEYS) mixed[key] = ofTests[key];

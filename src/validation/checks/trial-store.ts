@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { debug } from "../../base/debug.ts";
 import { trialSchema, type Trial } from "../../base/schemas/checks.ts";
-import { replaceFile } from "../../base/whole-files.ts";
+import { addToNewest } from "../../base/whole-files.ts";
 import { withSubject } from "../key.ts";
+import { readJson } from "../../worktree/files.ts";
 
 /** The trials of the base, which are made once for each tree. */
 export interface TrialStore {
@@ -20,24 +20,17 @@ const KEPT = 32;
  */
 export function openTrialStore(home: string, key: string, rerun: boolean): TrialStore {
   const folder = join(home, "trials");
-  const fileOf = (tree: string): string => join(folder, hash("sha256", withSubject(key, tree)));
+  const nameOf = (tree: string): string => hash("sha256", withSubject(key, tree));
   const written = new Set<string>();
   return {
     get(tree) {
       if (rerun && !written.has(tree)) return undefined;
-      try {
-        return trialSchema.parse(JSON.parse(readFileSync(fileOf(tree), "utf8")));
-      } catch {
-        return undefined; // It is missing, or of another version.
-      }
+      return readJson(join(folder, nameOf(tree)), trialSchema);
     },
     put(tree, trial) {
       try {
-        mkdirSync(folder, { recursive: true, mode: 0o700 });
-        replaceFile(fileOf(tree), JSON.stringify(trial));
+        addToNewest(folder, nameOf(tree), JSON.stringify(trial), KEPT);
         written.add(tree);
-        const files = readdirSync(folder).map((name) => ({ name, at: statSync(join(folder, name)).mtimeMs }));
-        for (const { name } of files.toSorted((a, b) => b.at - a.at).slice(KEPT)) rmSync(join(folder, name));
       } catch (error) {
         debug("A trial was not stored", error);
       }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Failure } from "../../base/schemas/failure.ts";
+import { groupBy } from "../../base/lists.ts";
 import type { ParsedFailure } from "./format.ts";
 
 type FileAndLine = Pick<Failure, "path" | "line">;
@@ -9,12 +10,7 @@ const MAX_WORDS = 6;
 
 /** Gives a failure's first place that is one of `paths`. So frames in dependencies and the runtime are passed over. */
 export function locator(paths: readonly string[]): (failure: ParsedFailure) => FileAndLine {
-  const byName = new Map<string, string[]>();
-  for (const path of paths) {
-    const name = posix.basename(path);
-    if (!byName.has(name)) byName.set(name, []);
-    byName.get(name)?.push(path);
-  }
+  const byName = groupBy(paths, (path) => posix.basename(path));
   return ({ places, folder = "" }) => {
     for (const { path: printed, ...line } of places.flatMap(mentions)) {
       const path = resolve(printed, folder, byName.get(posix.basename(printed)) ?? []);

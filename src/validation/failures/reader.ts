@@ -1,7 +1,7 @@
 import { sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { fit } from "../../base/page.ts";
-import { clip } from "../../base/text.ts";
+import { clip, escapeRegExp } from "../../base/text.ts";
 import type { Failure, FailureList } from "../../base/schemas/failure.ts";
 import type { ParsedFailure } from "./format.ts";
 import { locator } from "./locate.ts";
@@ -24,7 +24,7 @@ export class FailureReader {
   /** `roots` are the absolute paths at which the program sees the tree. */
   constructor(roots: readonly [string, ...string[]]) {
     const spellings = roots.flatMap((root) => [pathToFileURL(root).href, root, root.replaceAll(sep, "/")]);
-    const literals = spellings.map((text) => text.replace(/[^\w/]/g, "\\$&"));
+    const literals = spellings.map(escapeRegExp);
     // In JSON, a path may follow an escaped tab or line break.
     this.#root = new RegExp(`(?<=^|[^\\w./-]|\\\\[tn])(?:${literals.join("|")})[/\\\\]`, "g");
   }

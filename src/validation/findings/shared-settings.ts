@@ -10,7 +10,7 @@ const RUNNER_KEYS = ["jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig",
 
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
 
-function parseManifest(text: string): z.infer<typeof manifestSchema> {
+export function parseManifest(text: string): z.infer<typeof manifestSchema> {
   return manifestSchema.parse(JSON.parse(stripBom(text) || "{}"));
 }
 

@@ -1,4 +1,5 @@
 import { XMLParser } from "fast-xml-parser";
+import stripBom from "strip-bom";
 
 export interface XmlElement {
   tag: string;
@@ -19,7 +20,7 @@ const parser = new XMLParser({
 
 /** The document as an element with no tag. A report comes from the code under test, so its own entities are dropped. */
 export function parseXml(text: string): XmlElement {
-  const body = text.replace(/^\ufeff/, "").replace(/<!DOCTYPE[^[>]*(?:\[[^\]]*\])?\s*>/, "");
+  const body = stripBom(text).replace(/<!DOCTYPE[^[>]*(?:\[[^\]]*\])?\s*>/, "");
   return element("", parser.parse(body) as Node[], {});
 }
 

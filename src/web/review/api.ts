@@ -4,8 +4,6 @@ import type { Engine } from "../../operations/engine.ts";
 import type { OperationName } from "../../operations/index.ts";
 import { toDetail } from "./detail.ts";
 
-const LIVE_LOG_CHARS = 64 * 1024;
-
 /** The operations that a click may call, each by a POST of its arguments to `/api/OPERATION`. */
 const PAGE_OPERATIONS = [
   "validate_controlled_patch",
@@ -64,12 +62,11 @@ const READS = {
   changes: (call, task_id) => call("read_changes", { task_id, since: "base" }),
   "changes-since-parent": (call, task_id) => call("read_changes", { task_id, since: "parent" }),
   "changes-since-applied": (call, task_id) => call("read_changes", { task_id, since: "applied" }),
-  log: async (call, task_id) => ({ text: await readWholeLog(call, task_id) }),
-  // It keeps growing, so only what follows a position is sent, or else its end.
-  "live-log": async (call, argument) => {
+  // It keeps growing, so only what follows a position is sent.
+  log: async (call, argument) => {
     const [task_id, position] = splitArgument(argument);
-    const { text, end } = logSince(await readWholeLog(call, task_id), Math.max(Number(position) || 0, 0));
-    return { text: position === undefined ? endOf(text) : text, end };
+    const { output = "" } = await call("task_result", { task_id, view: "log", wait_seconds: 0 });
+    return logSince(output, Math.max(Number(position) || 0, 0));
   },
 } satisfies Record<string, (call: PageCall, argument: string) => Promise<object>>;
 
@@ -95,13 +92,4 @@ export async function answerApi(
 function splitArgument(argument: string): [id: string, more?: string] {
   const colon = argument.indexOf(":");
   return colon < 0 ? [argument] : [argument.slice(0, colon), argument.slice(colon + 1)];
-}
-
-async function readWholeLog(call: PageCall, task_id: string): Promise<string> {
-  return (await call("task_result", { task_id, view: "log", wait_seconds: 0 })).output ?? "";
-}
-
-function endOf(log: string): string {
-  if (log.length <= LIVE_LOG_CHARS) return log;
-  return `[The whole log is shown when the run ends.]\n${log.slice(-LIVE_LOG_CHARS).toWellFormed()}`;
 }

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { contains, realPath } from "../../base/paths.ts";
+import { MIB } from "../../base/limits.ts";
 import { copyTree, diskUse } from "../files.ts";
 import type { Lease } from "../lease.ts";
-import { MIB } from "../settings.ts";
 import { publishEntry, trimCache, type CacheEntry } from "./entries.ts";
 
 /** How Python's editable installs lead to source: they are links in all but name. */

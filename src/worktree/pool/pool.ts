@@ -4,12 +4,13 @@ import { keepOutputs } from "../cache/kept-outputs.ts";
 import { allCheckouts, recordsOf } from "../checkout/checkout.ts";
 import { diskUse, inspect, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";
-import { MIB, type WorktreeSettings } from "../settings.ts";
+import type { WorktreeSettings } from "../settings.ts";
 import { readRecord, writeRecord, type SlotRecord } from "./record.ts";
 import { takeFrom, trimKept, type KeptSlots } from "./kept.ts";
 import { IDLE, keepSlot, removeSlot, type Slot } from "./slots.ts";
 import { hasStrayProcess } from "./strays.ts";
 import { sweep, sweepFolders } from "./sweep.ts";
+import { MIB } from "../../base/limits.ts";
 
 /** Measuring takes longer than all the rest of recycling. In between, each file that is checked out is added. */
 const REMEASURE_AFTER_MS = 60 * 60 * 1000;

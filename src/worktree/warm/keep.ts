@@ -3,8 +3,8 @@ import { diskUse } from "../files.ts";
 import type { Lease } from "../lease.ts";
 import { trimKept, type KeptSlots } from "../pool/kept.ts";
 import { keepSlot, removeSlot, WARM } from "../pool/slots.ts";
-import { MIB } from "../settings.ts";
 import { readWarmRecord, writeWarmRecord, type WarmRecord } from "./record.ts";
+import { MIB } from "../../base/limits.ts";
 
 const MAX_KEPT = 4;
 

@@ -49,13 +49,13 @@ test("the page follows a validation's log by position, and stops it", async () =
   const { page, submit } = openBoth(createRepo(), { validation, sandbox: "off" });
   const id = await submit();
   await page.send("validate_controlled_patch", { patch_task_id: id, wait_seconds: 0, rerun: false });
-  await until(async () => /^begun$/m.test((await page.read("live-log", `${id}:0`)).text));
-  const before = await page.read("live-log", `${id}:0`);
+  await until(async () => /^begun$/m.test((await page.read("log", `${id}:0`)).text));
+  const before = await page.read("log", `${id}:0`);
   expect(await page.actions(id)).toContain("interrupt");
   expect((await page.send("control_task", { task_id: id, action: "interrupt" })).validation).toMatchObject({
     status: "INCOMPLETE",
   });
-  const after = await page.read("live-log", `${id}:${before.end}`);
+  const after = await page.read("log", `${id}:${before.end}`);
   expect(before.text + after.text).toBe((await page.read("log", id)).text);
 });
 

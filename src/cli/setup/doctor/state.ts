@@ -10,9 +10,9 @@ import { findSidecars, isFinished } from "../../../operations/maintenance/bridge
 import { databaseFile, openDatabase, RESTORE_ADVICE, type Database } from "../../../base/db/database.ts";
 import { journal } from "../../../base/db/journal.ts";
 import { findProposal } from "../../../base/db/proposals.ts";
+import { MIB } from "../../../base/limits.ts";
 import { failed, passed, type Check } from "./check.ts";
 
-const MIB = 1024 * 1024;
 const LOW_SPACE_MIB = 500;
 
 interface StateFindings {

@@ -2,6 +2,7 @@ import type { RawFinding } from "../../../base/finding.ts";
 import { nameSome } from "../../../base/page.ts";
 import type { Checks } from "../../../base/schemas/checks.ts";
 import { plural } from "../../../base/text.ts";
+import { rangesOf } from "../../../base/lists.ts";
 import type { FileCoverage } from "./measurement.ts";
 
 export type LineEvidence = Pick<Checks, "changed_lines" | "lines_not_run"> & { found: RawFinding[] };
@@ -33,14 +34,4 @@ export function judgeLines(files: readonly FileCoverage[]): LineEvidence {
     changed_lines: total > 0 ? { ran, measured: total } : undefined,
     lines_not_run: idle.map(({ path, idle: lines }) => ({ path, ranges: rangesOf(lines) })),
   };
-}
-
-function rangesOf(lines: readonly number[]): [number, number][] {
-  const ranges: [number, number][] = [];
-  for (const line of lines) {
-    const last = ranges.at(-1);
-    if (last?.[1] === line - 1) last[1] = line;
-    else ranges.push([line, line]);
-  }
-  return ranges;
 }

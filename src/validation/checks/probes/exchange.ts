@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { contains, realPath } from "../../../base/paths.ts";
 import type { Instance } from "../../../sandbox/environment.ts";
+import { outputOf } from "../../program-output.ts";
 
 /** Passes files to the programs of a trial, and fetches those that they wrote. */
 export interface Exchange {
@@ -74,13 +74,9 @@ const PRINT_FILES = String.raw`for file; do printf '\0%s\0' "$file"; cat -- "$fi
 async function inContainer(instance: Instance, files: Record<string, string>): Promise<Exchange> {
   async function shell(script: string, ...args: string[]): Promise<string> {
     const program = await instance.start(["sh", "-c", script, "sh", ...args], { network: false });
-    const [exit, ...outputs] = await Promise.all([
-      program.exit,
-      ...program.outputs.map((output) => text(output)),
-    ]);
-    if (exit.kind !== "exit" || exit.code !== 0)
-      throw new Error("The container did not pass the probes' files.");
-    return outputs.join("");
+    const { code, printed } = await outputOf(program);
+    if (code !== 0) throw new Error("The container did not pass the probes' files.");
+    return printed.join("");
   }
   const parse = (output: string): Map<string, string> =>
     new Map(

@@ -1,5 +1,6 @@
 import { findInLog } from "../../../operations/view/failures.ts";
 import type { Failure } from "../../../base/schemas/failure.ts";
+import { escapeRegExp } from "../../../base/text.ts";
 import type { Stretch } from "./pane.ts";
 
 export const MAX_MATCHES = 2000;
@@ -8,7 +9,7 @@ export const MAX_MATCHES = 2000;
 export function findMatches(text: string, query: string): Stretch[] {
   const matches: Stretch[] = [];
   if (query === "") return matches;
-  const pattern = new RegExp(query.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "gi");
+  const pattern = new RegExp(escapeRegExp(query), "gi");
   for (const { index, 0: found } of text.matchAll(pattern)) {
     if (matches.push({ start: index, end: index + found.length }) === MAX_MATCHES) break;
   }

@@ -9,7 +9,7 @@ export interface Refusal extends Omit<ErrorBody, "code"> {
 
 type Reply<Result> = Result & { recovered?: string[] };
 
-export const UNREACHABLE: Refusal = {
+const UNREACHABLE: Refusal = {
   code: "UNREACHABLE",
   message: "The review server does not answer.",
   hint:

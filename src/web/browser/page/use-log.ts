@@ -16,7 +16,7 @@ export function useLog(taskId: string, runId: string | undefined, live: boolean)
         known.current = { runId, text: "", end: 0 };
       return `${taskId}:${known.current.end}`;
     }
-    const stop = subscribe("live-log", position, ({ data, error }) => {
+    const stop = subscribe("log", position, ({ data, error }) => {
       if (data) known.current = { runId, text: known.current.text + data.text, end: data.end };
       setReading((earlier) => ({ data: data ? known.current.text : earlier.data, error }));
       if (data && !live) stop();

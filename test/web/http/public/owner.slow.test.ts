@@ -65,17 +65,7 @@ test("the model's token opens no page and answers no request, and the owner's co
   const token = tokens.access_token;
   const intruder = createBrowser(server);
   const consent = (await intruder.open(server.request(tokens.client_id).url)).address;
-  const reads = [
-    "inbox",
-    "task",
-    "audit",
-    "changes",
-    "changes-since-parent",
-    "log",
-    "live-log",
-    "request",
-    "file",
-  ];
+  const reads = ["inbox", "task", "audit", "changes", "changes-since-parent", "log", "request", "file"];
   const pages = ["/", "/main.js", "/main.css", "/icon.svg", "/pair", consent];
   const cookie = `${intruder.cookie()}; __Host-patchgate=${token}`;
   const headers = { authorization: `Bearer ${token}`, origin: ORIGIN, cookie };
