@@ -31,6 +31,15 @@ const node = (manager: string, install: string): Project => ({
   target: { atMost: 1.5, orMoreMs: 1000 },
 });
 
+const plugin = (name: string, version: string): string =>
+  `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
+
+/** Each release of Maven has other plugins by default. */
+const POM = `<project><modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>a</artifactId><version>1</version>
+<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+<dependencies><dependency><groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.11.4</version><scope>test</scope></dependency></dependencies>
+<build><plugins>${plugin("resources", "3.3.1")}${plugin("compiler", "3.13.0")}${plugin("surefire", "3.5.2")}</plugins></build></project>`;
+
 const PROJECTS = {
   go: {
     files: {
@@ -79,9 +88,9 @@ const PROJECTS = {
   },
   maven: {
     files: {
-      "pom.xml":
-        "<project><modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>a</artifactId><version>1</version><properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties></project>",
-      "src/test/java/ATest.java": "public class ATest { public void testA() { assert A.VALUE > 0; } }\n",
+      "pom.xml": POM,
+      "src/test/java/ATest.java":
+        "class ATest { @org.junit.jupiter.api.Test void a() { assert A.VALUE > 0; } }\n",
     },
     edited: "src/main/java/A.java",
     line: (value) => `class A { static int VALUE = ${value}; }`,

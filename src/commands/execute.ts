@@ -23,7 +23,7 @@ import { seedWarmCaches } from "../validation/base-caches.ts";
 import { runPreparationStep } from "../validation/downloads.ts";
 import { brokeDown, noSandbox } from "../validation/explain.ts";
 import { FailureReader } from "../validation/failures/reader.ts";
-import { preparationSpec } from "../validation/preparation.ts";
+import { preparationSpec, restoreForCommands } from "../validation/preparation.ts";
 import { type TimeLimit, runStep } from "../validation/run-step.ts";
 import { timeLimit } from "../validation/sequence.ts";
 import type { WarmWorktree } from "../worktree/warm/warm-worktree.ts";
@@ -212,9 +212,13 @@ async function prepare(execution: Execution, place: Place): Promise<Outcome> {
   if (profile === null || !spec.prepare) return outcome;
   await place.worktree.prepare(async (lease) => {
     const circumstances = { store, profile, stateDir: run.context.stateDir, sandbox: run.workspace };
-    if (!spec.fresh) await seedWarmCaches(circumstances, lease, place.instance);
+    let steps = profile.preparation;
+    if (!spec.fresh) {
+      await seedWarmCaches(circumstances, lease, place.instance);
+      steps = await restoreForCommands(run.context.stateDir, run.workspace, profile, lease);
+    }
     const keep = await warm?.watch();
-    for (const step of profile.preparation) {
+    for (const step of steps) {
       outcome = await runOne(execution, place, step, timeLimit(step, profile), true, runPreparationStep);
       if (outcome.status === "PASS") continue;
       save({ failed_preparation: step.name });

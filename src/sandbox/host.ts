@@ -34,7 +34,7 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
   const home = join(worktree.tempDir, "home");
   await removeTree(own);
   mkdirSync(own, { recursive: true });
-  const homeVariables = providePrivateHome(home, settings);
+  const homeVariables = await providePrivateHome(home, settings);
   const temp = await createTempFolder(own, sandbox.kind);
   const owner = ownerNetwork(variables);
   const env = withJvmOptions(

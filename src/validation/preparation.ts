@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Profile } from "../base/schemas/profile.ts";
+import type { Profile, Step } from "../base/schemas/profile.ts";
 import type { Instance } from "../sandbox/environment.ts";
 import { acquireWorktree, type PooledWorktree } from "../worktree/acquire.ts";
 import { hostOutputs } from "../worktree/cache/host-outputs.ts";
@@ -7,7 +7,7 @@ import { keyOf } from "../worktree/cache/key.ts";
 import { preparationCache, type PreparationCache } from "../worktree/cache/preparation-cache.ts";
 import { listWorktree, type ListedFile } from "../worktree/checkout/listing.ts";
 import type { CheckoutRules } from "../worktree/checkout/source.ts";
-import type { WorktreeRequest } from "../worktree/lease.ts";
+import type { Lease, WorktreeRequest } from "../worktree/lease.ts";
 import { inputMatcher } from "../worktree/manifests.ts";
 import { matcher } from "../worktree/pathspecs.ts";
 import type { PreparationSpec } from "../worktree/preparation.ts";
@@ -18,6 +18,7 @@ import { describeInputs, describeSharedInputs, type Inputs, type Setting } from 
  * installs again if a patch is younger than `node_modules`.
  */
 const LONG_AGO = Date.UTC(2000, 0, 2);
+const SEEN_BY_TIME = /\.patch$|\.pnpmfile\.\w+$/;
 
 function specOf({ preparation, cache }: Profile, inputs: Partial<Inputs>): PreparationSpec {
   const commands = preparation.map(({ argv }) => argv);
@@ -39,6 +40,30 @@ export function preparationSpec(
   return specOf(profile, { ...inputs, environment });
 }
 
+/** A cached step has no `.git`, so no tag matters to it. */
+function cachedSpec(stateDir: string, setting: Setting, profile: Profile): PreparationSpec {
+  return specOf(profile, { ...describeInputs(stateDir, setting, profile.preparation), tags: undefined });
+}
+
+/** Copies what a validation's preparation has saved into a warm worktree that lacks it. Gives the steps that remain. */
+export async function restoreForCommands(
+  stateDir: string,
+  setting: Setting,
+  profile: Profile,
+  lease: Lease,
+): Promise<Step[]> {
+  if (!profile.cache || setting.container) return profile.preparation;
+  const spec = cachedSpec(stateDir, setting, profile);
+  const isInput = inputMatcher(spec);
+  const tracked = await listWorktree(lease.top, []);
+  const inputs = tracked.filter(({ path }) => isInput(path));
+  const key = keyOf(lease, spec, tracked, inputs);
+  // Nothing is backdated here, because incremental builds go by the times of files.
+  if (key.steps === 0 || key.files.some((path) => SEEN_BY_TIME.test(path))) return profile.preparation;
+  const isHit = await preparationCache(lease, key, hostOutputs(lease, key, tracked), false).restore();
+  return profile.preparation.slice(isHit ? key.steps : 0);
+}
+
 export interface WorktreeWithCache {
   worktree: PooledWorktree;
   /** The cache of the profile's preparation, if it has steps that can be cached. A container's is its instance's. */
@@ -54,11 +79,7 @@ export async function acquireFor(
   if (!profile?.cache || profile.preparation.length === 0 || commit === null) {
     return { worktree: await acquireWorktree(request), openCache: () => undefined };
   }
-  // A cached step has no `.git`, so no tag matters to it.
-  const spec = specOf(profile, {
-    ...describeInputs(stateDir, setting, profile.preparation),
-    tags: undefined,
-  });
+  const spec = cachedSpec(stateDir, setting, profile);
   const isInput = inputMatcher(spec);
   let tracked: ListedFile[] = [];
   let inputs: ListedFile[] = [];

@@ -193,6 +193,17 @@ describe.skipIf(process.platform === "win32")("the preparation cache", () => {
     expect(served).toEqual(["other.json", "src/new.js", "new.md"]);
   });
 
+  test.each([
+    [["sh", "-c", "cat src/* | cksum"], {}],
+    [["sh", "run.sh"], { "run.sh": "find . -name '*.js' | xargs grep -L TODO" }],
+    [["npm", "run", "sum:all"], { "package.json": '{"scripts": {"sum:all": "cksum src/*"}}' }],
+  ])("%j misses after an edit to a source that it finds by a glob", async (argv, files) => {
+    const { prepare, propose, hits } = await project({}, { "src/a.js": "1", ...files });
+    await (await prepare(INSTALLED, { argv })).release();
+    expect(await hits(await propose({ "src/a.js": "2" }), { argv })).toBe(false);
+    expect(await hits(await propose({ "new.md": "2" }), { argv })).toBe(true);
+  });
+
   test("key files may be written with braces", async () => {
     const { prepare, propose, hits } = await project();
     const spec = { key_files: ["lock{,-b}.json"] };

@@ -1,7 +1,9 @@
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { hash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { contains, expandPath } from "../../base/paths.ts";
+import { removeTree } from "../../worktree/files.ts";
 import type { SandboxSettings } from "../settings.ts";
 import { TOOLCHAINS_IN_HOME } from "../toolchains.ts";
 import { ownerSettings } from "./owner-settings.ts";
@@ -18,25 +20,34 @@ export const OWN_FILES: [name: string, text: string][] = [
 
 /**
  * Makes a home in which programs can write their caches, and returns the variables that select it.
- * One that exists is left as it is: a program may have filled it with links for us to write through.
+ * One that exists is never written to, since a program may have filled it with links. If the owner's settings have
+ * changed, it is made anew.
  */
-export function providePrivateHome(home: string, settings: SandboxSettings): Record<string, string> {
+export async function providePrivateHome(
+  home: string,
+  settings: SandboxSettings,
+): Promise<Record<string, string>> {
   // Windows has no sandbox to make the real home read-only, and links there need a privilege.
   if (process.platform === "win32") return {};
-  if (mkdirSync(home, { recursive: true }) !== undefined) furnish(home, settings);
-  return { HOME: home };
-}
-
-function furnish(home: string, { sandbox_allow: allow }: SandboxSettings): void {
-  const widened = [...(allow?.read ?? []), ...(allow?.write ?? [])]
+  const { read = [], write = [] } = settings.sandbox_allow ?? {};
+  const widened = [...read, ...write]
     .map((path) => expandPath(path, "/"))
     .filter((path) => contains(homedir(), path))
     .map((path) => relative(homedir(), path));
+  const { copies } = ownerSettings();
+  const [stampFile, stamp] = [`${home}.stamp`, hash("sha256", JSON.stringify([widened, copies]))];
+  if (existsSync(stampFile) && readFileSync(stampFile, "utf8") !== stamp) await removeTree(home);
+  if (mkdirSync(home, { recursive: true }) !== undefined) furnish(home, widened, copies);
+  writeFileSync(stampFile, stamp);
+  return { HOME: home };
+}
+
+function furnish(home: string, widened: string[], copies: typeof OWN_FILES): void {
   for (const name of [...widened, ...TOOLCHAINS_IN_HOME].toSorted((a, b) => a.length - b.length)) {
     const original = join(homedir(), name);
     if (existsSync(original)) place(home, name, (target) => symlinkSync(original, target));
   }
-  for (const [name, text] of [...ownerSettings().copies, ...OWN_FILES])
+  for (const [name, text] of [...copies, ...OWN_FILES])
     place(home, name, (target) => writeFileSync(target, text));
 }
 

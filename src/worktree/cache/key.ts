@@ -56,18 +56,24 @@ export function keyOf(
   const isInput = inputMatcher({ ...spec, commands });
   const given = new Set(present.map(({ path }) => path).filter(isInput));
 
-  // A script of the project's own may look for a file and do without. So it is shown the files that it names, and a new
-  // file that is not plainly source makes a new key.
+  // A script of the project's own may look for a file and do without. So it is shown the files that it names, also by
+  // a folder or an ending as a glob does, and a new file that is not plainly source makes a new key.
   const named = new Set(isKnown ? [] : commands.flat().flatMap(wordsOf));
   const isScript = (path: string): boolean =>
     named.has(posix.basename(path)) && (inspect(join(root, path))?.size ?? 0) <= LONGEST_SCRIPT;
-  const mentioned = new Set(readable.filter(isScript).map(textOf).flatMap(wordsOf));
+  const scripts = [
+    ...readable.filter(isScript).map(textOf),
+    ...packageScripts(manifests(/(^|\/)package\.json$/), named),
+  ];
+  const mentioned = new Set([...named, ...scripts.flatMap(wordsOf)]);
+  const isMentioned = (path: string): boolean =>
+    mentioned.has(posix.extname(path)) || path.split("/").some((part) => mentioned.has(part));
   const isSource = (path: string): boolean =>
     SOURCE.test(path) && !RUN_BY_CONVENTION.test(posix.basename(path));
   const others = isKnown ? [] : tracked.map(({ path }) => path).filter((path) => !isSource(path));
 
   const isShown = (path: string): boolean =>
-    given.has(path) || programs.has(path) || (mentioned.size > 0 && mentioned.has(posix.basename(path)));
+    given.has(path) || programs.has(path) || (mentioned.size > 0 && isMentioned(path));
   const files = tracked.filter((file) => isShown(file.path) && isThere(file));
   const link = files.find(({ mode }) => mode === MODE.symlink);
   const contents = files.map(({ path, mode }) => [
@@ -83,6 +89,13 @@ export function keyOf(
     files: [...files.map(({ path }) => path), ...copied],
     obstacle: link && `${link.path} is a symbolic link`,
   };
+}
+
+/** The commands of the scripts that have one of these names. */
+function packageScripts(manifests: string[], names: ReadonlySet<string>): string[] {
+  const entries = manifests.flatMap((text) => [...text.matchAll(/"([^"]+)"\s*:\s*"((?:[^"\\]|\\.)*)"/g)]);
+  const isNamed = (name: string): boolean => names.has(name) || names.has(name.replace(/^(pre|post)/, ""));
+  return entries.flatMap(([, name = "", command = ""]) => (wordsOf(name).every(isNamed) ? command : []));
 }
 
 function programsOf(manifest: string): string[] {
