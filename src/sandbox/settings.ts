@@ -77,7 +77,7 @@ export const sandboxShape = {
         .max(1_048_576)
         .optional()
         .describe(
-          "What each temp folder in memory may hold, in MiB. Default an eighth of the memory, or 1024.",
+          "What each temp folder in memory may hold, in MiB. By default an eighth of the memory and at least 1024; in a container, 1024.",
         ),
       env: z
         .array(z.string().min(1))

@@ -38,7 +38,7 @@ export function reported(executor: Executor, said: string): PatchgateError {
 export function crashed(executor: Executor, exit: Exit, stderr: string): PatchgateError {
   if (exit.kind === "spawn_error") return notInstalled(executor, `did not start (${exit.message})`);
   const lastLine = stderr.slice(stderr.lastIndexOf("\n") + 1);
-  // That is how dsh reports an error of its model.
+  // dsh reports an error of its model by exiting with such a line.
   if (NOT_LOGGED_IN.test(lastLine) || /^dsh: [A-Z_]+: /.test(lastLine)) return reported(executor, lastLine);
   const how = exit.kind === "exit" ? `exited with status ${exit.code}` : `was killed by ${exit.signal}`;
   return new PatchgateError(

@@ -64,7 +64,7 @@ export async function runAgentTask(run: HostedRun, { instruction, change }: Agen
     debug("The agent's task failed", thrown);
     error = toErrorBody(thrown);
   }
-  // A ref that stays is removed with its task.
+  // If the ref cannot be deleted now, it is removed when the task is pruned.
   if (!judged) await deleteRefs(agent.store, [proposalRef(taskId)]).catch(() => undefined);
   await Promise.allSettled(followed);
   await log.close();

@@ -42,7 +42,7 @@ export function addControls(program: Command): void {
 
 /** Ctrl-C stops the task that the command follows, whose result is then shown. */
 export function interruptOnSignal(terminal: Terminal, task_id: string): void {
-  // It is refused only when the task has just ended.
+  // The interrupt is refused only when the task has just ended.
   process.once(
     "SIGINT",
     () => void terminal.call("control_task", { task_id, action: "interrupt" }).catch(() => undefined),

@@ -17,7 +17,7 @@ export async function ensureServices(profile: Profile | null, means: Means): Pro
   if (running?.identity === identity && !(await running.services.failure())) return undefined;
   await stopServices(instance);
   if (!profile?.services) return undefined;
-  // They outlast this command, so its run does not adopt them.
+  // The services outlast this command, so its run does not adopt them.
   const services = new Services(profile.services, { ...means, onChild: () => undefined });
   kept.set(instance, { services, identity });
   const outcome = await services.start(timeLimit({}, profile));

@@ -62,7 +62,7 @@ export async function changesSinceParent(context: Context, taskId: string): Prom
       "Compare it with its base.",
     );
   }
-  // It was begun on the parent's commit, so the whole of its diff is its own.
+  // A new change starts on its parent's commit, so its whole diff is what it adds to the parent.
   if (parent.change_id !== proposal.change_id) return changesSinceBase(context, taskId);
   if (workOf(parent) === workOf(proposal)) return { files: [] };
   const store = await storeOf(context, workspace);

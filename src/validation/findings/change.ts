@@ -10,7 +10,7 @@ import { auditMachinery, scriptsOf } from "./machinery.ts";
 import { auditTests } from "./tests.ts";
 import { warningFinding } from "./warning.ts";
 
-/** What the diff from the base holds, whoever wrote it and whichever proposal of a lineage brought it in. */
+/** What the diff from the base holds, whoever wrote it and whichever revision brought it in. */
 export async function auditChange(
   store: GitTarget,
   { files, warnings }: Pick<Proposal, "files" | "warnings">,

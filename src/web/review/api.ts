@@ -62,7 +62,7 @@ const READS = {
   changes: (call, task_id) => call("read_changes", { task_id, since: "base" }),
   "changes-since-parent": (call, task_id) => call("read_changes", { task_id, since: "parent" }),
   "changes-since-applied": (call, task_id) => call("read_changes", { task_id, since: "applied" }),
-  // It keeps growing, so only what follows a position is sent.
+  // A log keeps growing, so only what follows a position is sent.
   log: async (call, argument) => {
     const [task_id, position] = splitArgument(argument);
     const { output = "" } = await call("task_result", { task_id, view: "log", wait_seconds: 0 });

@@ -14,7 +14,7 @@ export interface AcpProfile {
 export const owners: AcpProfile = { launch: () => ({ args: [] }) };
 
 export const opencode: AcpProfile = {
-  // Its plugins run whatever the switches say.
+  // OpenCode runs the plugins in this folder, whatever its switches say.
   setAside: [".opencode"],
   launch({ executor, assignment, env, scratch }) {
     const folder = (variable: string, fallback: string): string =>
@@ -50,7 +50,7 @@ export const opencode: AcpProfile = {
         OPENCODE_DISABLE_PROJECT_CONFIG: "1",
         OPENCODE_DISABLE_AUTOUPDATE: "1",
         OPENCODE_PURE: "1",
-        // It also listens on a local port, by default for anyone.
+        // OpenCode also listens on a local port, which by default anyone may use.
         OPENCODE_SERVER_PASSWORD: randomUUID(),
       },
       home: {
@@ -75,7 +75,7 @@ function copyConfig(users: string, configHome: string): string {
 }
 
 export const gemini: AcpProfile = {
-  // It loads both from a folder that the user trusts, and trust covers everything below a folder.
+  // Gemini CLI loads both from a folder that the user trusts, and trust covers everything below a folder.
   setAside: [".gemini", ".env"],
   launch({ assignment: { model } }) {
     const folder = join(homedir(), ".gemini");

@@ -21,7 +21,7 @@ export async function selfTest({ sandbox }: SandboxSettings): Promise<Check[]> {
     progress.show("Running the flow on a scratch repository");
     await using stage = await openStage(SELF_TEST_FILES, {
       prefix: join(homedir(), ".patchgate-test-"),
-      // It runs only its own programs, and shows what the lack of a sandbox means.
+      // The self-test runs only its own programs, so it can go on without a sandbox, and show what that means.
       config: { sandbox: sandbox === "off" ? sandbox : "auto" },
       variables: (folder) => ({ ...withoutGitVariables(process.env), ...decoyVariables(folder) }),
       signal: interrupt.signal,
