@@ -13,6 +13,8 @@ export interface Circumstances {
   /** The addresses that the proxy refused. */
   blocked: readonly string[];
   withheld: readonly string[];
+  /** The room that is left on the worktree's disk. */
+  freeBytes: () => number;
 }
 
 const NO_NETWORK =
@@ -26,6 +28,14 @@ const STALE_LOCK =
   /lockfile needs to be updated|lockfile would have been modified|lockfile had changes|OUTDATED_LOCKFILE|package-lock\.json[^\n]* in sync|lock ?file[^\n]* needs to be updated/i;
 const REFUSED = /ECONNREFUSED|connection refused|couldn't connect to server/i;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1\]?)(?::|[^\n]{0,20}?\bport[ =])(\d{4,5})\b/;
+
+/** A program often removes its half-written files when it fails, so a disk that was full may have this much again. */
+const NEARLY_FULL_BYTES = 1024 ** 3;
+
+/** The output alone is not enough, since a test may be about a full disk. */
+export function hasFilledDisk({ tail, freeBytes }: Circumstances): boolean {
+  return NO_SPACE.test(tail) && freeBytes() < NEARLY_FULL_BYTES;
+}
 
 export function adviceOn(circumstances: Circumstances): string[] {
   const { blocked } = circumstances;
@@ -79,7 +89,7 @@ function onOutput({ tail, sandboxed, inContainer, network }: Circumstances): str
     return `Nothing listens on port ${port} of the sandbox's own loopback. Start the server with another command or, for validations too, as one of the profile's \`services\`: {name, argv, port}. For a server outside the sandbox, the owner can write "sandbox_allow": {"ports":[${port}]}`;
   }
   if (sandboxed && NO_SPACE.test(tail)) {
-    return "The disk is full, or a temp folder, which the owner can enlarge with `sandbox_allow.temp_mb`. A validation then needs `rerun`.";
+    return "A temp folder seems to be full, which the owner can enlarge with `sandbox_allow.temp_mb`. A validation then needs `rerun`.";
   }
   if (NO_SPACE.test(tail) || NO_NETWORK.test(tail)) {
     return "The disk or the network seems to be at fault. Once that is fixed, a validation needs `rerun`.";

@@ -5,7 +5,7 @@ import { forOwner, wordHint } from "../base/next-step.ts";
 import type { NoEnvironment, Program } from "../sandbox/environment.ts";
 import { EnvironmentFailure } from "../sandbox/failure.ts";
 import { WorktreeUnavailable } from "../worktree/unavailable.ts";
-import { adviceOn, type Circumstances } from "./advice.ts";
+import { adviceOn, hasFilledDisk, type Circumstances } from "./advice.ts";
 import type { Step } from "../base/schemas/profile.ts";
 import { incomplete, type Outcome, type Reason } from "../base/schemas/report.ts";
 
@@ -87,6 +87,11 @@ function explainFailure(step: Step, code: number, circumstances: Circumstances):
     return incomplete(
       "spawn_error",
       `${subject} could not find ${hidden}, which the sandbox hides. ${UNCOVER}`,
+    );
+  if (hasFilledDisk(circumstances))
+    return incomplete(
+      "infrastructure_failed",
+      `${subject} ran out of disk space. Free some, and try again; \`patchgate gc\` removes what Patchgate can spare.`,
     );
   const detail = [`${subject} exited with ${code}.`, ...adviceOn(circumstances)].join(" ");
   return circumstances.blocked.length > 0

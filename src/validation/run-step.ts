@@ -1,6 +1,8 @@
+import { dirname } from "node:path";
 import type { Instance, Program } from "../sandbox/environment.ts";
 import type { ProcessId } from "../base/process/identity.ts";
 import type { Log } from "../base/process/log.ts";
+import { freeBytes } from "../worktree/files.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import { explainEnd, type StepEnd } from "./explain.ts";
 import type { FailureReader } from "./failures/reader.ts";
@@ -11,7 +13,7 @@ export interface StepContext {
   instance: Instance;
   sandboxed: boolean;
   network: boolean;
-  worktree: Pick<Worktree, "withheld">;
+  worktree: Pick<Worktree, "path" | "withheld">;
   log: Log;
   signal: AbortSignal;
   onChild: (id: ProcessId) => void;
@@ -70,6 +72,7 @@ export async function runStep(
     hides,
     blocked: [...(program.blocked ?? [])],
     withheld: context.worktree.withheld,
+    freeBytes: () => freeBytes(dirname(context.worktree.path)),
   });
   const lineEnd = tail === "" || tail.endsWith("\n") ? "" : "\n";
   await log.write(`${lineEnd}<== ${step.name}: ${outcome.reason ?? outcome.status} after ${duration} ms\n`);

@@ -86,6 +86,11 @@ function openUp(folder: string | Buffer): void {
   if ((fs.lstatSync(folder).mode & 0o700) !== 0o700) fs.chmodSync(folder, 0o700);
 }
 
+export function freeBytes(path: string): number {
+  const { bavail, bsize } = fs.statfsSync(path);
+  return bavail * bsize;
+}
+
 /** The bytes taken on disk. What vanishes or cannot be read meanwhile counts as nothing. */
 export async function diskUse(path: string | Buffer): Promise<number> {
   let bytes = 0;

@@ -19,7 +19,15 @@ test.each([
   const outcome = explainEnd(
     sh("check"),
     { kind: "exit", code: 1 },
-    { tail, sandboxed: true, network, blocked: [], withheld: [] },
+    { tail, sandboxed: true, network, blocked: [], withheld: [], freeBytes: () => 2 ** 40 },
   );
   expect(outcome).toEqual({ status: "FAIL", detail: expect.stringMatching(advice) });
+});
+
+test.each([
+  ["write: No space left on device", "INCOMPLETE"],
+  ["expected 1 to be 2", "FAIL"],
+])("on a full disk, %j is %s", (tail, status) => {
+  const circumstances = { tail, sandboxed: true, blocked: [], withheld: [], freeBytes: () => 4096 };
+  expect(explainEnd(sh("check"), { kind: "exit", code: 1 }, circumstances).status).toBe(status);
 });

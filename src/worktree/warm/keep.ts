@@ -1,4 +1,3 @@
-import { statfsSync } from "node:fs";
 import { diskUse } from "../files.ts";
 import type { Lease } from "../lease.ts";
 import { trimKept, type KeptSlots } from "../pool/kept.ts";
@@ -13,11 +12,6 @@ const REMEASURE_AFTER_MS = 10 * 60 * 1000;
 
 export function warmSlots(home: string): KeptSlots<WarmRecord> {
   return { home, holder: WARM, read: readWarmRecord };
-}
-
-export function freeBytes(path: string): number {
-  const { bavail, bsize } = statfsSync(path);
-  return bavail * bsize;
 }
 
 type Contents = Omit<WarmRecord, "size">;
