@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const SLOW = "test/**/*.slow.test.ts";
@@ -10,7 +11,7 @@ const EXTENDED = [
   "agents/supervision/{repair-loop,run-task,terminal}",
   "changes/approvals/conversation",
   "changes/proposals/stack-games",
-  "changes/writes/{follow-ups,games,kill-variants,pruning,repository-kinds,signing}",
+  "changes/writes/{follow-ups,kill-variants,pruning,repository-kinds,signing}",
   "cli/*",
   "cli/setup/{doctor,init,proposed-*}",
   "commands/background",
@@ -37,7 +38,8 @@ const ELSEWHERE = [WINDOWS, "test/agent-programs/**", "**/node_modules/**"];
 export default defineConfig({
   test: {
     globalSetup: ["test/support/build.ts", "test/support/path.ts"],
-    maxWorkers: "100%",
+    // One more than there are cores, since tests often wait for a timer, a disk or a browser.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         name: "everyday",
