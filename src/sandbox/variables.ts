@@ -49,6 +49,7 @@ export function setupVariables(checkout: string): Record<string, string> {
 export const STEP_DEFAULTS = {
   CI: "true", // Test runners neither watch nor prompt, and do not write missing snapshots.
   HUSKY: "0", // Its install script would write to git's configuration.
+  CCACHE_NODIRECT: "1", // Its direct mode overlooks a new header that hides another.
   GIT_TERMINAL_PROMPT: "0",
   npm_config_update_notifier: "false",
 };

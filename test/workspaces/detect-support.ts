@@ -2,14 +2,14 @@ import { profileSchema } from "../../src/base/schemas/profile.ts";
 import { policySchema } from "../../src/workspaces/config-schema.ts";
 import { detectIn } from "../../src/workspaces/detect/profile.ts";
 
-/** Detects in these files, on a machine that has every program but those that it `lacks`. */
+/** Detects in these files, on a machine that has every program but ccache and those that it `lacks`. */
 export async function detect(files, { lacks = [], versions = {} }: any = {}) {
   const project = {
     paths: Object.keys(files).toSorted(),
     has: (path) => Object.hasOwn(files, path),
     text: async (path) => files[path] ?? "",
   };
-  const has = (program) => !lacks.includes(program);
+  const has = (program) => ![...lacks, "ccache"].includes(program);
   const detected = await detectIn(project, {
     has,
     locate: (program) => (has(program) ? program : undefined),

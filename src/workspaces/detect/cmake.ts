@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Step } from "../../base/schemas/profile.ts";
 import { PATHS_PLACEHOLDER } from "../config-schema.ts";
 import { CONFIGURES } from "./ci/kinds.ts";
+import type { Machine } from "./machine.ts";
 import { step, WINDOWS, type Project, type Recipe } from "./project.ts";
 
 const HAS_TESTS = /^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\s*\))/im;
@@ -13,7 +14,7 @@ const TURNS_TESTS_ON =
 const TURNS_TESTS_OFF = /(?:^|_)(?:NO|DISABLE|SKIP|WITHOUT)_/i;
 
 /** For a project that has tests for CTest. */
-export async function cmakeRecipe(project: Project): Promise<Recipe | undefined> {
+export async function cmakeRecipe(project: Project, machine: Machine): Promise<Recipe | undefined> {
   const lists = await project.text("CMakeLists.txt");
   const tested = lists === "" ? undefined : await testedFolder(project);
   if (tested === undefined) return undefined;
@@ -21,8 +22,12 @@ export async function cmakeRecipe(project: Project): Promise<Recipe | undefined>
   const switches = testSwitches(lists, options);
   const isTaken = project.paths.some((path) => /^build(?:\/|$)/i.test(path));
   const folder = isTaken ? "cmake-build" : "build";
+  // A build folder goes by the times of files and is never kept, but ccache's objects are.
+  const launchers = machine.locate("ccache")
+    ? ["C", "CXX"].map((language) => `-DCMAKE_${language}_COMPILER_LAUNCHER=ccache`)
+    : [];
   const configure = (settings: string[]): Step[] => [
-    step(["cmake", "-S", ".", "-B", folder, ...new Set(settings)], "configure"),
+    step(["cmake", "-S", ".", "-B", folder, ...launchers, ...new Set(settings)], "configure"),
   ];
   // Visual Studio and Xcode need the configuration named. Without a number, make would start every job at once.
   const build = [
