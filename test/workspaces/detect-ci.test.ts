@@ -333,3 +333,25 @@ test("a CI file of any shape gives a profile that loads", async () => {
   });
   await fc.assert(property, { seed: 1, numRuns: 150 });
 });
+
+test("CI's further CMake configurations are named as left out", async () => {
+  const { steps, left_out } = await detect({
+    "CMakeLists.txt": "enable_testing()",
+    ...ci([
+      "cmake -B static",
+      "cmake --build static",
+      "ctest --test-dir static",
+      "cmake -B shared -DBUILD_SHARED_LIBS=ON",
+      "ctest --build-and-test test consumer",
+    ]),
+  });
+  expect(steps[0]).toBe("cmake -S . -B build");
+  expect(left_out).toEqual([
+    `cmake -B shared -DBUILD_SHARED_LIBS=ON; ctest --build-and-test test consumer (${FILE}, job main): only CI's first configuration is built.`,
+  ]);
+});
+
+test("Meson's action runs as Meson", async () => {
+  const { checks } = await detect(ci([{ uses: "BSFishy/meson-build@v1", with: { action: "test" } }]));
+  expect(checks).toEqual(["meson setup build", "meson test -C build"]);
+});

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Step } from "../../base/schemas/profile.ts";
 import { placed } from "../placed.ts";
 import { NOT_BUILT, type Ci, type LeftOut } from "./ci/checks.ts";
-import { essence, PYTHON_TOOL } from "./ci/kinds.ts";
+import { CONFIGURES, essence, PYTHON_TOOL } from "./ci/kinds.ts";
 import { hasTests, holds, type Part } from "./parts.ts";
 import { inShell, type Check } from "./project.ts";
 
@@ -17,6 +17,8 @@ export interface Plan {
   runsTests: boolean;
   leftOut: LeftOut[];
 }
+
+const STARTS_BUILD = new RegExp(`${CONFIGURES.source}|^ctest .*--build-and-test`);
 
 /** The same for two ways to write one command. */
 export function signatureOf(argv: readonly string[]): string {
@@ -42,6 +44,12 @@ export function planOf(ci: Ci, found: readonly Part[]): Plan {
   const isMentioned = (part: Part): boolean => ci.lines.some((line) => part.programs.test(line));
   const isReplaced = (check: Check): boolean =>
     found.some((part) => isMentioned(part) && part.replaces?.(check));
+
+  // A recipe's own build stands for CI's first, which ends where the next begins.
+  const replaced = ci.checks.filter(isReplaced);
+  const next = replaced.filter(({ lines }) => lines.some((line) => STARTS_BUILD.test(line)))[1];
+  for (const { text, from } of next ? replaced.slice(replaced.indexOf(next)) : [])
+    leftOut.push({ what: text, from, why: "only CI's first configuration is built" });
 
   const checks = ci.checks.filter((check) => {
     if (isReplaced(check)) return false;

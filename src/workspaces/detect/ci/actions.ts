@@ -12,6 +12,8 @@ const AS_SCRIPT: Record<string, (inputs: Inputs) => string> = {
   "astral-sh/ruff-action": ({ args = "check", src = "." }) => `ruff ${args} ${src}`,
   "chartboost/ruff-action": ({ args = "check", src = "." }) => `ruff ${args} ${src}`,
   "psf/black": ({ options = "--check --diff", src = "." }) => `black ${options} ${src}`,
+  "BSFishy/meson-build": ({ action = "build", directory = "build", "setup-options": options = "" }) =>
+    `meson setup ${directory} ${options}\nmeson ${action === "test" ? "test" : "compile"} -C ${directory}`,
   "gradle/gradle-build-action": (inputs) => (inputs["arguments"] ? `./gradlew ${inputs["arguments"]}` : ""),
 };
 
