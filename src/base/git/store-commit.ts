@@ -71,8 +71,12 @@ export async function importCommit(
   ]);
   const output = await gitText(store, ["fast-import", "--quiet", "--force", "--done"], {
     input,
-    // With ignoreCase, fast-import would fold a colliding name into the existing one and hide it from the policy.
-    config: ["core.ignoreCase=false"],
+    config: [
+      // With ignoreCase, fast-import would fold a colliding name into the existing one and hide it from the policy.
+      "core.ignoreCase=false",
+      // Compressing takes half of the time, and a small pack is turned into compressed loose objects anyway.
+      "pack.compression=0",
+    ],
     // Otherwise glibc returns zlib's buffers to the kernel after every object, which doubles the time.
     env: { MALLOC_TRIM_THRESHOLD_: String(16 * 1024 * 1024) },
   });

@@ -49,6 +49,9 @@ export interface Judged extends Pick<Candidate, "continues"> {
   patch: Buffer;
 }
 
+/** Up to here, one process lists and prints a patch sooner than two. Beyond, it is printed while it is judged. */
+const FEW_FILES = 50;
+
 /**
  * Every tree becomes a proposal here, whatever its source: it is committed to the private store, its deletes, moves and
  * new modes become owner steps, and the policy judges the rest of git's own diff. The caller saves the result with `appendRevision`.
@@ -80,7 +83,8 @@ export async function judgeCandidate(
   await Promise.allSettled([importing, onBranch]);
   const { commit, tree } = await importing;
   try {
-    const printed = isPatchOnly ? await diffTrees(store, from, commit, ["-t"]) : undefined;
+    const isSmall = isPatchOnly && (content.files?.length ?? 0) <= FEW_FILES;
+    const printed = isSmall ? await diffTrees(store, from, commit, ["-t"]) : undefined;
     const listed =
       printed?.changes ?? (await listChanges({ git: store, from, to: commit, withFolders: true }));
     const net = listed.filter(isOfFile);

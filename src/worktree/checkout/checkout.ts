@@ -90,12 +90,15 @@ export async function checkOut(
   const held = plan.used?.checkouts[path];
   if (held && held.digest !== digest) throw new Error("The checkout settings have changed.");
   const isWithheld = (file: string): boolean => plan.isWithheld(posix.join(path, file));
-  const { tree, withheld, differences } = await withhold(git, treeish(repository, commit), isWithheld, held);
-  const writing = bringFilesTo(plan, { git, source, tree }, held, differences);
+  const withholding = withhold(git, treeish(repository, commit), isWithheld, held);
+  const writing = withholding.then(({ tree, differences }) =>
+    bringFilesTo(plan, { git, source, tree }, held, differences),
+  );
   const folders = { objects: join(plan.objects, name), shared: join(historyFolder(store.home), name) };
   const packing = provideHistory({ git, source, commit, isWithheld, digest, tags, ...folders });
   // Both end before either throws, so that nothing writes into a slot that was given up.
   await Promise.allSettled([writing, packing]);
+  const { tree, withheld } = await withholding;
   const [{ changed, gitlinks }, history] = await Promise.all([writing, packing]);
   const widened =
     source.isSparse && path === "" ? await widen(git, repository.head, commit, signal, isWithheld) : [];

@@ -40,7 +40,16 @@ export interface SwapSite {
   intent: Intent;
 }
 
-function placesOf({ root, scratch, intent }: SwapSite): Places[] {
+/** Each phase of a write needs them. A list of swaps belongs to one write, and is never changed. */
+const knownPlaces = new WeakMap<readonly Swap[], readonly Places[]>();
+
+function placesOf(site: SwapSite): readonly Places[] {
+  const places = knownPlaces.get(site.intent.swaps) ?? findPlaces(site);
+  knownPlaces.set(site.intent.swaps, places);
+  return places;
+}
+
+function findPlaces({ root, scratch, intent }: SwapSite): Places[] {
   const shared = sharedNames(intent.swaps.map(({ path }) => path));
   return intent.swaps.map((swap, index) => {
     const target = join(root, swap.path);
