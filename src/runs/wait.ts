@@ -1,11 +1,15 @@
+import { statSync } from "node:fs";
 import { PatchgateError } from "../base/errors.ts";
 import { DEFAULT_WAIT_SECONDS } from "../base/limits.ts";
 import { pollUntil } from "../base/poll.ts";
+import { databaseFile } from "../base/db/database.ts";
 import { type Run, findRun, hasEnded } from "../base/db/runs.ts";
 import type { Context } from "../workspaces/context.ts";
 import { reapRuns } from "./reap.ts";
 
 const REAP_EVERY_MS = 500;
+/** Logs and clocks change while the database does not, and a file's time can miss a second write. */
+const LOOK_EVERY_MS = 100;
 
 /** How long a call waits that has asked for `seconds`, or for nothing. */
 export function waitLimit({ call }: Context, seconds: number | undefined): number {
@@ -22,8 +26,14 @@ export async function waitFor(
   check: () => boolean,
 ): Promise<boolean> {
   let reapedAt = performance.now();
+  let seen = { at: -Infinity, written: 0 };
+  const file = databaseFile(context.db.stateDir);
   async function look(): Promise<boolean> {
+    // A query costs a hundred times as much, takes that time from the run, and makes its writes wait.
+    const now = { at: performance.now(), written: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
+    if (now.written === seen.written && now.at - seen.at < LOOK_EVERY_MS) return false;
     if (!context.db.isFree("read")) return false;
+    seen = now;
     if (performance.now() - reapedAt > REAP_EVERY_MS) {
       await reapRuns(context);
       reapedAt = performance.now();
@@ -34,7 +44,8 @@ export async function waitFor(
     if (error instanceof PatchgateError && error.code === "REPOSITORY_BUSY") return false;
     throw error;
   };
-  return pollUntil(() => look().catch(unlessBusy), waitLimit(context, seconds) * 1000, context.call.signal);
+  const limitMs = waitLimit(context, seconds) * 1000;
+  return pollUntil(() => look().catch(unlessBusy), limitMs, context.call.signal);
 }
 
 /** The run as it is once it has ended, or when the wait does. `onPoll` sees it while it has not. */
