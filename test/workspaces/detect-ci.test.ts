@@ -224,7 +224,7 @@ test("tox's installs go to preparation, and its commands are the checks", async 
   expect(steps.slice(1)).toEqual([
     ".venv/bin/python -m pip install six>1 pytest flake8 -r requirements.txt",
     ".venv/bin/python -m pytest -x",
-    ".venv/bin/python -m flake8",
+    expect.stringContaining(".venv/bin/python -m flake8"),
   ]);
 });
 
@@ -354,4 +354,17 @@ test("CI's further CMake configurations are named as left out", async () => {
 test("Meson's action runs as Meson", async () => {
   const { checks } = await detect(ci([{ uses: "BSFishy/meson-build@v1", with: { action: "test" } }]));
   expect(checks).toEqual(["meson setup build", "meson test -C build"]);
+});
+
+test.each([
+  ["flake8", "flake8 {} +"],
+  ["python -m flake8 . --count", "flake8 --count {} +"],
+  ["pycodestyle --max-line-length 100", "pycodestyle --max-line-length 100 {} +"],
+  ["flake8 --count src", undefined],
+])("%s is kept out of the virtual environment", async (line, started) => {
+  const { checks } = await detect({ "setup.py": "", ...ci([line]) });
+  const beside = "find . -mindepth 1 -maxdepth 1 ! -name .venv ( -type d -o -name *.py ) -exec";
+  expect(checks).toEqual([
+    started ? `${beside} .venv/bin/python -m ${started}` : `.venv/bin/python -m ${line}`,
+  ]);
 });

@@ -19,11 +19,28 @@ const NAMES: Record<string, [string, string]> = {
 const NOT_NEEDED =
   /^(?:pip|wheel|uv|poetry|pipenv|pdm|hatch|tox|nox|pre-commit|build|twine|codecov|coveralls)(?![a-z])/i;
 
+/** CI has no `.venv` among the files, and these tools would check every package in it. */
+const WALKS_HIDDEN_FOLDERS = /^(?:flake8|pycodestyle|pyflakes|bandit)$/;
+/** All else that they would find at the top level. An option to exclude it would replace the project's own. */
+const BESIDE_VENV = "find . -mindepth 1 -maxdepth 1 ! -name .venv ( -type d -o -name *.py )".split(" ");
+const TOP = /^\.\/?$/;
+const TAKES_VALUE = /^(?:-[cfjx]|--(?:(?:extend-)?(?:exclude|ignore|select)|config|format|jobs|max-[\w-]+))$/;
+
+function walksTopLevel(args: readonly string[]): boolean {
+  const paths = args.filter((word, at) => !word.startsWith("-") && !TAKES_VALUE.test(args[at - 1] ?? ""));
+  return paths.length === 0 || paths.some((path) => TOP.test(path));
+}
+
 /** A command of CI, run from the virtual environment. A tool is run as a module, whose script would hold a fixed path. */
 export function inVenv({ argv, text }: Check, top: string): string[] {
+  const python = posix.join(top, VENV_PYTHON);
+  const [tool = "", ...options] = essence(argv ?? []);
+  if (top === "." && !WINDOWS && WALKS_HIDDEN_FOLDERS.test(tool) && walksTopLevel(options)) {
+    const others = options.filter((word) => !TOP.test(word));
+    return [...BESIDE_VENV, "-exec", python, "-m", tool, ...others, "{}", "+"];
+  }
   const [program = "", ...args] = argv ?? [];
   const [name = ""] = essence([program]);
-  const python = posix.join(top, VENV_PYTHON);
   if (/^python[\d.]*$/.test(name)) return [python, ...args];
   // Pyright takes its packages from the Python on PATH.
   if (PYTHON_TOOL.test(name) && name !== "pyright") return [python, "-m", NAMES[name]?.[1] ?? name, ...args];
