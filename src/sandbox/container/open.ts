@@ -22,7 +22,9 @@ import { openWarm } from "./warm.ts";
 
 const DEFAULT_TEMP_MB = 1024;
 
-const EMPTY_TEMP_FOLDERS = "rm -rf /tmp/* /tmp/.[!.]* /var/tmp/* /dev/shm/* 2>/dev/null";
+/** Services run as another user, and their sockets and shared memory must stay. */
+const EMPTY_TEMP_FOLDERS =
+  'for file in /tmp/* /tmp/.[!.]* /var/tmp/* /dev/shm/*; do [ -e "$file" ] && [ ! -O "$file" ] || rm -rf "$file"; done 2>/dev/null';
 /** The image has its own PATH, which only a shell inside knows. */
 const PROJECT_TOOLS_FIRST = `export PATH=${PROJECT_TOOLS.map((folder) => `${TREE}/${folder}`).join(":")}:"$PATH"
 export PATCHGATE_PATH="$PATH"`;

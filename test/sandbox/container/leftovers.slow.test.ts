@@ -17,7 +17,8 @@ describe.skipIf(lacksEngine)("what is left on the engine", { timeout: 300_000 },
       command: "wait",
       wait_seconds: 0,
     });
-    const progress = async () => (await gate.call("task_result", { task_id, wait_seconds: 0 })).progress;
+    const progress = async () =>
+      (await gate.call("task_result", { task_id, wait_seconds: 0, view: "log" })).progress;
     await expect.poll(progress, EVENTUALLY).toBe("started");
     return { ...gate, task_id };
   }
