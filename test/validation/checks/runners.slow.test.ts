@@ -1,5 +1,6 @@
-import { resolve } from "node:path";
-import { expect, test } from "vitest";
+import { userInfo } from "node:os";
+import { join, resolve } from "node:path";
+import { expect, test, vi } from "vitest";
 import { lacks } from "../../support/programs.ts";
 import { expectCheatCaught, GO, PYTHON, script } from "./runners.ts";
 import { examiner } from "./support.ts";
@@ -29,6 +30,9 @@ test.skipIf(lacks("/usr/bin/python3", "-m", "pytest", "--version"))("pytest", ()
 test.skipIf(lacks("go", "version"))("go test", { timeout: 400_000 }, () =>
   expectCheatCaught(GO, ["go", "test", "-vet=off", "./..."]),
 );
+
+// rustup looks for its toolchains in the home, and tests get an empty one.
+vi.stubEnv("RUSTUP_HOME", process.env.RUSTUP_HOME ?? join(userInfo().homedir, ".rustup"));
 
 test.skipIf(lacks("cargo", "--version"))(
   "Rust's tests are parted from the file that holds them",
