@@ -7,6 +7,7 @@ import { MODE, type TreeView } from "../../base/tree.ts";
 import type { Database } from "../../base/db/database.ts";
 import {
   startOf,
+  stepsIn,
   writtenFiles,
   type Proposal,
   type Snapshot,
@@ -18,6 +19,7 @@ import { openObjects, type Objects } from "../../base/git/objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
 import { gitFields, gitText } from "../../base/git/run.ts";
 import { importCommit, writeStoreCommit } from "../../base/git/store-commit.ts";
+import { fatesOf, originsOf, withPartners } from "../../patch/steps/rearrangement.ts";
 import { isWithin, readablePath } from "../../reading/paths.ts";
 import { rulesOf, type Workspace } from "../../workspaces/workspace.ts";
 import { uncommittedLfsStorage } from "../../worktree/checkout/lfs.ts";
@@ -135,10 +137,28 @@ export interface Layers extends CheckoutTree {
 export async function readLayers({ workspace, store }: Site, choice: Choice): Promise<Layers> {
   const { applied } = choice;
   const checkout = await readCheckout(workspace, store, choice);
-  const layer = applied
-    ? await mergeAround(store, applied.tree, await uncommittedStart(store, applied), checkout.tree)
-    : checkout.tree;
-  return { ...checkout, layer };
+  if (!applied) return { ...checkout, layer: checkout.tree };
+  const merged = await mergeAround(
+    store,
+    applied.tree,
+    await uncommittedStart(store, applied),
+    checkout.tree,
+  );
+  const tied = await editedHandovers(store, applied, checkout.tree);
+  return { ...checkout, layer: await withPathsOf(store, merged, checkout.tree, tied) };
+}
+
+/**
+ * A merge cannot follow a file to a name that another has left, as in a swap, and would undo only part of those moves.
+ * So once the owner has edited one of the files, all of them are the owner's.
+ */
+async function editedHandovers(store: PrivateStore, applied: Proposal, checkout: string): Promise<string[]> {
+  const fates = fatesOf(stepsIn(applied));
+  const reused = [...originsOf(fates).keys()].filter((path) => fates.has(path));
+  if (reused.length === 0) return [];
+  const tied = withPartners(fates, reused);
+  const edited = (await changedBetween(store, applied.tree, checkout)).filter((path) => tied.has(path));
+  return [...withPartners(fates, edited)];
 }
 
 /** The revision's start, plus the parts of its patch that the owner has committed since. */

@@ -163,6 +163,21 @@ test("the owner's work in a moved folder outlasts a REVERT", async () => {
   expect(["a", "x", "lib/notes", "dir/c"].map(read)).toEqual([lines({ 9: "mine" }), null, "mine\n", "c\n"]);
 });
 
+test.each(["a>b b>a", "a>b b>x", "b> a>b"])(
+  "once the owner edits a file of %s, REVERT leaves those moves",
+  async (text) => {
+    const { repo, gate, propose, read } = await open();
+    const { task_id } = await propose(text, { "dir/c": "changed\n" });
+    await applyApproved(gate, task_id);
+    repo.write({ b: lines({ 9: "mine" }) });
+    const moved = ["a", "b", "x"].map(read);
+    const rebased = await gate.call(...rebasing(task_id, AT));
+    expect([rebased.owner_steps, rebased.files.map(({ path }) => path)]).toEqual([undefined, ["dir/c"]]);
+    await gate.revert(rebased.task_id);
+    expect(["a", "b", "x", "dir/c"].map(read)).toEqual([...moved, "c\n"]);
+  },
+);
+
 test("lines that a filter hides move with their file, and stop its deletion", async () => {
   const config = { "filter.strip.clean": "sed /^output/d" };
   const { repo, gate, propose } = await open(
