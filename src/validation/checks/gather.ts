@@ -97,7 +97,7 @@ export async function gatherChecks(
       paths,
       steps: needed,
       wholeMs,
-      without: wholeMs >= NARROWED_FROM_MS ? unaffectedTests(change, paths) : [],
+      without: wholeMs >= NARROWED_FROM_MS ? await unaffectedTests(change, tree, paths) : [],
       measures: questions.includes("lines"),
       mayRunElsewhere: needed.some(({ position }) => mayRunOutsideNode(commands[position] ?? "")),
     });

@@ -63,14 +63,34 @@ test("a shared file gives its runner's settings to the tests, and the rest to th
   expect(splitRust("#[test]\nfn a() {}\n")).toBeUndefined();
 });
 
-test("a run is narrowed only when test files alone changed", () => {
+function narrower(files) {
+  return (path, now = "") => {
+    const change: any = { files: [{ path, role: roleOf(path), old: "", now }] };
+    return unaffectedTests(change, memoryTree(files), Object.keys(files));
+  };
+}
+
+test("a run is narrowed only when test files alone changed", async () => {
   const paths = ["a/x_test.go", "a/y_test.go", "b/z_test.go", "one.test.js", "two.test.js", "three.test.js"];
-  const without = (path, now = "") =>
-    unaffectedTests({ files: [{ path, role: roleOf(path), old: "", now }] } as any, paths);
-  expect(without("a/x_test.go")).toEqual(paths.slice(2));
-  expect(without("__snapshots__/one.test.js.snap")).not.toContain("one.test.js");
-  expect(without("one.test.js", 'require("./two.test")').slice(3)).toEqual(["three.test.js"]);
-  expect([without("test/helper.js"), without("jest.config.js")]).toEqual([[], []]);
+  const without = narrower(Object.fromEntries(paths.map((path) => [path, ""])));
+  expect(await without("a/x_test.go")).toEqual(paths.slice(2));
+  expect(await without("__snapshots__/one.test.js.snap")).not.toContain("one.test.js");
+  expect((await without("one.test.js", 'require("./two.test")')).slice(3)).toEqual(["three.test.js"]);
+  expect([await without("test/helper.js"), await without("jest.config.js")]).toEqual([[], []]);
+});
+
+test("a script in a folder of tests is told from a helper by its text", async () => {
+  const suite = 'describe("x", () => {});\n';
+  const shared = `${suite}exports.check = () => {};\n`;
+  const without = narrower({
+    "test/one.js": suite,
+    "test/deep/two.js": suite,
+    "test/shared.js": shared,
+    "test/setup.js": "process.env.A = 1;\n",
+    "test/fixtures/three.js": suite,
+  });
+  expect(await without("test/one.js", suite)).toEqual(["test/deep/two.js"]);
+  expect(await without("test/shared.js", shared)).toEqual([]);
 });
 
 test.each([
