@@ -15,7 +15,7 @@ const STEPS = 50;
 /** Fewer would not meet every kind of repository and of write. */
 const GAMES = Math.max(Number(process.env.SOAK_ROUNDS ?? 0), 9);
 const FIRST_SEED = Number(process.env.SOAK_SEED ?? 0);
-const CALLS_PER_TERMINAL = 12;
+const CALLS_PER_TERMINAL = 25;
 const WORDS = { apply: "APPLY", revert: "REVERT", commit: "COMMIT" };
 const FATAL_STEPS = ["^(rename|link|unlink)", "^(rename|link|unlink)", "database", "update-(ref|index)"];
 
