@@ -1,6 +1,7 @@
 import {
   appliedRevision,
   startOf,
+  stepsIn,
   writtenFiles,
   type Proposal,
   type WrittenFile,
@@ -10,7 +11,8 @@ import { borrowCheckout } from "../../worktree/checkout/uncommitted.ts";
 import { filesBetween } from "../proposals/candidate.ts";
 import { readLayers, type Site } from "../proposals/snapshot.ts";
 import { editedSinceApply, pathsOf } from "./targets.ts";
-import { blobAt } from "../../base/tree.ts";
+import { blobAt, type TreeView } from "../../base/tree.ts";
+import { fatesOf } from "../../patch/steps/rearrangement.ts";
 
 /** The applied revision that an APPLY takes out of the checkout. */
 export interface Replaced {
@@ -35,12 +37,22 @@ export async function findReplaced(
   ];
   const own = new Set(pathsOf(writtenFiles(proposal)));
   const replaced: Replaced = { applied, files: [], stuck: [] };
+  const fates = fatesOf(stepsIn(applied));
   for (const file of onDisk) {
     const { path, before, after } = file;
-    if (before === (await blobAt(start, path))) replaced.files.push(file);
+    const atStart = await blobAt(start, path);
+    if (before === atStart) replaced.files.push(file);
+    // The owner's edits to a moved file lie at its new path, where nothing else shows that they are theirs.
+    else if (after === null && (atStart !== null || (await movedOutOf(start, fates.get(path)))))
+      replaced.stuck.push(path);
     else if (!own.has(path) && after !== (await blobAt(end, path))) replaced.stuck.push(path);
   }
   return replaced;
+}
+
+/** Whether a file was moved to a path that the tree lacks. */
+async function movedOutOf(tree: TreeView, to: string | null | undefined): Promise<boolean> {
+  return typeof to === "string" && (await blobAt(tree, to)) === null;
 }
 
 /** The applied patch as the checkout has it now. `also` names files to which the owner may have moved it. */

@@ -178,6 +178,22 @@ test.each(["a>b b>a", "a>b b>x", "b> a>b"])(
   },
 );
 
+test.each([
+  ["", "x"],
+  ["x>y", "y"],
+])("a revision (%s) does not replace a moved file that the owner has edited since", async (text, path) => {
+  const { repo, gate, propose, read } = await open();
+  const first = await propose("a>x");
+  await applyApproved(gate, first.task_id);
+  const second = await propose(text, { [path]: lines({ 2: "two" }) }, { parent_task_id: first.task_id });
+  repo.write({ x: lines({ 9: "mine" }) });
+  const { code, next } = await gate.refusal(...applying(second.task_id));
+  expect([code, read("x")]).toEqual(["WORKTREE_DIRTY", lines({ 9: "mine" })]);
+  const { task_id } = await gate.call(next[0].operation, next[0].arguments);
+  await (text ? applyApproved(gate, task_id) : gate.apply(task_id));
+  expect(read(path)).toBe(lines({ 2: "two", 9: "mine" }));
+});
+
 test("lines that a filter hides move with their file, and stop its deletion", async () => {
   const config = { "filter.strip.clean": "sed /^output/d" };
   const { repo, gate, propose } = await open(
