@@ -368,3 +368,10 @@ test.each([
     started ? `${beside} .venv/bin/python -m ${started}` : `.venv/bin/python -m ${line}`,
   ]);
 });
+
+test.each(["src", "."])("tox's site-packages is the folder that holds the project's: %s", async (folder) => {
+  const tox = "[testenv]\ncommands = pytest --doctest-modules {env_site_packages_dir}/app\n";
+  const source = folder === "." ? "app/a.py" : "src/app/a.py";
+  const { checks } = await detect({ "tox.ini": tox, "setup.py": "", [source]: "", ...ci(["tox"]) });
+  expect(checks).toEqual([`.venv/bin/python -m pytest --doctest-modules ${folder}/app`]);
+});

@@ -30,13 +30,14 @@ export async function toxScript(
     args.some((word) => /^(?:--py|-f)/.test(word)) || settingsOf("")("python").length > 0
       ? []
       : listed.filter((name) => name !== "" && !/^(?:py(?:py)?[\d.]*|3\.\d+)t?(?:-|$)/.test(name));
-  const scripts = (named ?? [own ?? "py", ...others]).map((name) =>
-    scriptOf(settingsOf(name === "py" ? (own ?? name) : name)),
+  const packages = project.paths.some((path) => /^src\/.*\.py$/.test(path)) ? "src" : ".";
+  return (named ?? [own ?? "py", ...others]).map((name) =>
+    scriptOf(settingsOf(name === "py" ? (own ?? name) : name), packages),
   );
-  return scripts;
 }
 
-function scriptOf(settings: Settings): string {
+/** The project is installed in place, so its `packages` folder stands for site-packages. */
+function scriptOf(settings: Settings, packages: string): string {
   if (settings("ignore_outcome").some((line) => /true/i.test(line))) return "";
   const list = (key: string): string[] => settings(key).flatMap((line) => line.split(/\s*,\s*/));
   const wanted = [
@@ -59,6 +60,7 @@ function scriptOf(settings: Settings): string {
     .replace(/\{posargs:?([^{}]*)\}/g, "$1")
     .replace(/\{env_?python\}/g, "python")
     .replace(/\{(?:toxinidir|tox_root)\}/g, ".")
+    .replace(/\{env_?site_?packages_?dir\}/g, packages)
     .replace(/'?--basetemp[= ]\{\w+\}'?/g, "")
     .replace(/\{env:\w+:([^{}]*)\}/g, "$1")
     .replace(/\{[^{}]*\}/g, "$${$&}");
