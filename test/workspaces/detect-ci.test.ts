@@ -370,7 +370,8 @@ test.each([
 });
 
 test.each(["src", "."])("tox's site-packages is the folder that holds the project's: %s", async (folder) => {
-  const tox = "[testenv]\ncommands = pytest --doctest-modules {env_site_packages_dir}/app\n";
+  const tox =
+    "[testenv]\nchangedir = .tox\ncommands = pytest --doctest-modules {env_site_packages_dir}/app\n";
   const source = folder === "." ? "app/a.py" : "src/app/a.py";
   const { checks } = await detect({ "tox.ini": tox, "setup.py": "", [source]: "", ...ci(["tox"]) });
   expect(checks).toEqual([`.venv/bin/python -m pytest --doctest-modules ${folder}/app`]);

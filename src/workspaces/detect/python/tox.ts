@@ -53,7 +53,10 @@ function scriptOf(settings: Settings, packages: string): string {
   return [
     shellCommand(["pip", "install", ...wanted]),
     ...variables.filter((line) => !line.includes("{")).map((line) => shellCommand(["export", line])),
-    ...[...settings("changedir"), ...settings("change_dir")].map((folder) => `cd ${folder}`),
+    // A folder of tox's own is chosen only so that the installed package is tested.
+    ...[...settings("changedir"), ...settings("change_dir")]
+      .filter((folder) => !/^(?:\.tox|\{(?:env|toxwork|work_))/.test(folder))
+      .map((folder) => `cd ${folder}`),
     ...settings("commands").filter((line) => !line.startsWith("-")),
   ]
     .join("\n")
