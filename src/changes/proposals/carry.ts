@@ -1,4 +1,5 @@
 import { changeOf } from "../../base/db/changes.ts";
+import type { Database } from "../../base/db/database.ts";
 import {
   appliedRevision,
   committedRevisions,
@@ -6,6 +7,7 @@ import {
   findProposal,
   revisionsOf,
   startOf,
+  stepsIn,
   workOf,
   writtenFiles,
   type Proposal,
@@ -14,7 +16,9 @@ import { changedBetween } from "../../base/git/diff.ts";
 import { mergeAround, mergeOnto, withPathsOf } from "../../base/git/merge.ts";
 import { treeish } from "../../base/git/private-store.ts";
 import { gitText } from "../../base/git/run.ts";
+import type { OwnerStep } from "../../base/schemas/owner-step.ts";
 import { patchError } from "../../patch/problems.ts";
+import { stepsAfter } from "../../patch/steps/rearrangement.ts";
 import { isWithin } from "../../reading/paths.ts";
 import { uncommittedPaths } from "../writes/checks.ts";
 import { hasLanded } from "../writes/history.ts";
@@ -24,7 +28,10 @@ import { readLayers, requireChosenExist, saveSnapshot, type Choice, type Site } 
 
 // Carries a revision's patch to another start. Nothing is recorded here, so a command or a refused call leaves no trace.
 
-export type Carried = Pick<Proposal, "base" | "snapshot" | "tree" | "includes" | "warnings">;
+export interface Carried extends Pick<Proposal, "base" | "snapshot" | "tree" | "includes" | "warnings"> {
+  /** The revision's steps, less those that the new start has. */
+  steps: OwnerStep[];
+}
 
 /** Onto HEAD or, while HEAD stays, onto the branch to which earlier work of the same change was committed. */
 export async function carryToHead(site: Site, proposal: Proposal): Promise<Carried> {
@@ -39,7 +46,7 @@ export async function carryToHead(site: Site, proposal: Proposal): Promise<Carri
       : conflictWith(branchTip ? "The branch" : "HEAD", lacking);
   const from = await startWith(site, proposal, landed);
   const tree = await merge(site, from, proposal.tree, treeish(repository, base), problem);
-  return { base, snapshot: null, tree, ...remainder(proposal, landed, lacking) };
+  return { base, snapshot: null, tree, ...remainder(site, proposal, landed, lacking) };
 }
 
 /** Onto the owner's layer. If the revision was built on the applied one, it follows their edits to that. */
@@ -75,12 +82,13 @@ export async function carryToCheckout(
 
   const whole = { layer, tree: await carry() };
   const chosen = only && applied ? await narrow(site, whole, only) : whole;
-  const rest = remainder(proposal, landed, lacking);
+  const rest = remainder(site, proposal, landed, lacking);
   return {
     base: head,
     snapshot: await saveSnapshot(store, chosen.layer, choice.only),
     tree: chosen.tree,
     includes: rest.includes,
+    steps: rest.steps,
     warnings: [...rest.warnings, ...warnings],
   };
 }
@@ -140,6 +148,14 @@ async function startWith(
   // Reading the base first turns one that git has pruned into a refusal that says so.
   await objects.tree(treeish(store.repository, proposal.base)).names("");
   if (work.includes(workOf(proposal))) return proposal.tree;
+  const below = revisionWith(db, proposal, work);
+  if (!below) return start;
+  if (startOf(below) === startOf(proposal)) return below.tree;
+  return mergeAround(store, treeish(store.repository, startOf(below)), below.tree, start);
+}
+
+/** The revision that holds the most of the proposal's share of `work` and nothing else, on the same start if possible. */
+function revisionWith(db: Database, proposal: Proposal, work: readonly number[]): Proposal | undefined {
   const wanted = new Set(proposal.includes.filter((number) => work.includes(number)));
   const fitting = revisionsOf(db, proposal).filter(({ includes }) =>
     includes.every((number) => wanted.has(number)),
@@ -148,10 +164,7 @@ async function startWith(
   const versions = fitting.flatMap(({ task_id, includes }) =>
     includes.length === most ? (findProposal(db, task_id) ?? []) : [],
   );
-  const below = versions.find((version) => startOf(version) === startOf(proposal));
-  if (below) return below.tree;
-  const [oldest] = versions;
-  return oldest ? mergeAround(store, treeish(store.repository, startOf(oldest)), oldest.tree, start) : start;
+  return versions.find((version) => startOf(version) === startOf(proposal)) ?? versions[0];
 }
 
 /** Names the commit of the change that this one was begun on, if `base` lacks it. */
@@ -168,13 +181,15 @@ async function missingBelow(
 }
 
 function remainder(
+  { db }: Site,
   proposal: Proposal,
   landed: readonly number[],
   lacking?: string,
-): Pick<Carried, "includes" | "warnings"> {
+): Pick<Carried, "includes" | "steps" | "warnings"> {
   const message = `It was begun on ${lacking}, which the new base lacks. Only its own change was carried over.`;
   return {
     includes: proposal.includes.filter((number) => !landed.includes(number)),
+    steps: stepsAfter(stepsIn(proposal), stepsIn(revisionWith(db, proposal, landed))),
     warnings: lacking ? [{ rule: "parent_left_out", path: "", line: 0, message }] : [],
   };
 }

@@ -8,7 +8,6 @@ import {
   findProposal,
   revisionsOf,
   startOf,
-  stepsIn,
   workOf,
   writtenFiles,
   type Proposal,
@@ -79,7 +78,7 @@ async function record(site: Site, task: Task, old: Proposal, carried: Carried): 
     ],
     scopes: old.scopes,
     repairs: [],
-    earlierSteps: stepsIn(old),
+    earlierSteps: carried.steps,
     content: { tree },
     // The owner has edited all of its lines. It can still be validated and committed.
     mayBeEmpty: inherited !== undefined && snapshot !== null,

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { PatchgateError } from "../../base/errors.ts";
 import type { Continuation } from "../../base/db/changes.ts";
-import { startOf, writtenFiles, type Proposal, type WrittenFile } from "../../base/db/proposals.ts";
+import { startOf, stepsIn, writtenFiles, type Proposal, type WrittenFile } from "../../base/db/proposals.ts";
 import { openObjects } from "../../base/git/objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
 import { writeStoreCommit } from "../../base/git/store-commit.ts";
+import type { OwnerStep } from "../../base/schemas/owner-step.ts";
 import type { Context } from "../../workspaces/context.ts";
 import type { Workspace } from "../../workspaces/workspace.ts";
 import { hasLanded } from "../writes/history.ts";
@@ -46,7 +47,7 @@ export interface StartingPoint extends Pick<Proposal, "base" | "snapshot" | "war
   commit: string | null;
   parent?: Proposal;
   /** The parent's steps and patch as `commit` has it. A committed parent has none, since it is in the base. */
-  patch?: { tree: string; files: WrittenFile[] };
+  patch?: { tree: string; files: WrittenFile[]; steps: readonly OwnerStep[] };
   /** Null when the work begins a new change. */
   continues: Continuation | null;
 }
@@ -98,7 +99,7 @@ export async function startingPoint(
     snapshot,
     commit,
     parent,
-    patch: { tree, files },
+    patch: { tree, files, steps: carried.steps },
     continues: { change_id, includes },
     warnings: [...warnings, ...parent.warnings.filter(({ rule }) => rule === LEFT_OUT_BY_COMMAND)],
   };
@@ -113,7 +114,7 @@ export function startAt(parent: Proposal): StartingPoint {
     snapshot,
     commit: candidate,
     parent,
-    patch: { tree: parent.tree, files: writtenFiles(parent) },
+    patch: { tree: parent.tree, files: writtenFiles(parent), steps: stepsIn(parent) },
     continues,
     warnings: omissionsOf(warnings),
   };

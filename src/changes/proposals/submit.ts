@@ -98,7 +98,7 @@ async function proposeFrom(
     : patch?.tree;
 
   const view = objects.tree(tree ?? treeish(repository, start.commit));
-  const earlierSteps = stepsIn(revised);
+  const earlierSteps = patch?.steps ?? [];
   const moved = originsOf(fatesOf(earlierSteps));
   const added = new Set(
     patch?.files.flatMap(({ path, before }) => (before === null && !moved.has(path) ? path : [])),

@@ -1,5 +1,6 @@
 import {
   appliedRevision,
+  oldModeOf,
   startOf,
   stepsIn,
   writtenFiles,
@@ -10,7 +11,7 @@ import { treeish } from "../../base/git/private-store.ts";
 import { borrowCheckout } from "../../worktree/checkout/uncommitted.ts";
 import { filesBetween } from "../proposals/candidate.ts";
 import { readLayers, type Site } from "../proposals/snapshot.ts";
-import { editedSinceApply, pathsOf } from "./targets.ts";
+import { changedModes, editedSinceApply, pathsOf, readProposalTargets } from "./targets.ts";
 import { blobAt, type TreeView } from "../../base/tree.ts";
 import { fatesOf } from "../../patch/steps/rearrangement.ts";
 
@@ -41,7 +42,8 @@ export async function findReplaced(
   for (const file of onDisk) {
     const { path, before, after } = file;
     const atStart = await blobAt(start, path);
-    if (before === atStart) replaced.files.push(file);
+    const hasSameMode = before === null || oldModeOf(file) === (await start.entry(path))?.mode;
+    if (before === atStart && hasSameMode) replaced.files.push(file);
     // The owner's edits to a moved file lie at its new path, where nothing else shows that they are theirs.
     else if (after === null && (atStart !== null || (await movedOutOf(start, fates.get(path)))))
       replaced.stuck.push(path);
@@ -60,8 +62,10 @@ async function patchOnDisk(site: Site, applied: Proposal, also: string[]): Promi
   const { db, store } = site;
   // A clean filter may write, so it runs under a git dir of our own.
   await using git = await borrowCheckout(store);
-  if ((await editedSinceApply(db, { ...store.repository, ...git }, applied)).length === 0)
-    return writtenFiles(applied);
+  const [repository, files] = [{ ...store.repository, ...git }, writtenFiles(applied)];
+  const disk = readProposalTargets(repository, files);
+  const edited = await editedSinceApply(db, repository, applied, disk);
+  if (edited.length === 0 && (await changedModes(repository, files, disk)).length === 0) return files;
   const { layer, tree } = await readLayers(site, { applied, only: [], also });
   return await filesBetween(store, layer, tree);
 }

@@ -111,6 +111,18 @@ export async function combine(first: Fates, second: Fates, start: TreeView): Pro
   return fates;
 }
 
+/** What is left of `all` once `done` are made. Both start from the same tree. */
+export function stepsAfter(all: readonly OwnerStep[], done: readonly OwnerStep[]): OwnerStep[] {
+  const [wanted, made] = [fatesOf(all), fatesOf(done)];
+  const fates = new Map<string, string | null>();
+  for (const origin of new Set([...wanted.keys(), ...made.keys()])) {
+    const [path, to] = [destinationOf(made, origin), destinationOf(wanted, origin)];
+    if (path !== null && path !== to) fates.set(path, to);
+  }
+  const executables = all.flatMap(({ action, path }) => (action === "make_executable" ? path : []));
+  return stepsOf({ fates, executables: new Set(executables) });
+}
+
 /** Null if the file is deleted. */
 export function destinationOf(fates: Fates, path: string): string | null {
   const fate = fates.get(path);

@@ -194,6 +194,32 @@ test.each([
   expect(read(path)).toBe(lines({ 2: "two", 9: "mine" }));
 });
 
+test("a swap stays a swap when it is rebased onto a commit of the move before it", async () => {
+  const { gate, propose } = await open();
+  const first = await propose("a>x");
+  const second = await propose("x>b b>x", undefined, { parent_task_id: first.task_id });
+  const commit = committing(first.task_id, { branch: "side" });
+  await approve(gate, ...commit);
+  await gate.call(...commit);
+  const rebased = await gate.call(...rebasing(second.task_id));
+  expect([rebased.owner_steps, rebased.files]).toEqual([steps("b>x x>b"), []]);
+});
+
+test.each([{}, { b: "mine\n" }])(
+  "the owner's chmod outlasts a later revision, beside the edits %o",
+  async (edits) => {
+    const { repo, gate, submit } = await open();
+    const first = await submit({ a: lines({ 2: "two" }), b: "new\n" });
+    await gate.apply(first.task_id);
+    repo.write(edits);
+    const second = await submit({ a: lines({ 2: "TWO" }) }, { parent_task_id: first.task_id, ...AT });
+    chmodSync(repo.path("a"), 0o755);
+    const { next } = await gate.refusal(...applying(second.task_id));
+    await gate.apply((await gate.call(next[0].operation, next[0].arguments)).task_id);
+    expect([repo.read("a"), statSync(repo.path("a")).mode & 0o777]).toEqual([lines({ 2: "TWO" }), 0o755]);
+  },
+);
+
 test("lines that a filter hides move with their file, and stop its deletion", async () => {
   const config = { "filter.strip.clean": "sed /^output/d" };
   const { repo, gate, propose } = await open(
