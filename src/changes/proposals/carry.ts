@@ -24,7 +24,14 @@ import { uncommittedPaths } from "../writes/checks.ts";
 import { hasLanded } from "../writes/history.ts";
 import { pathsOf } from "../writes/targets.ts";
 import { branchCommitAt } from "./base.ts";
-import { readLayers, requireChosenExist, saveSnapshot, type Choice, type Site } from "./snapshot.ts";
+import {
+  editedHandovers,
+  readLayers,
+  requireChosenExist,
+  saveSnapshot,
+  type Choice,
+  type Site,
+} from "./snapshot.ts";
 
 // Carries a revision's patch to another start. Nothing is recorded here, so a command or a refused call leaves no trace.
 
@@ -74,7 +81,9 @@ export async function carryToCheckout(
     const from = await startWith(site, proposal, landed);
     if (!applied || !contains(proposal, applied)) return merge(site, from, proposal.tree, layer, problem);
     // With nothing left of the applied patch, the owner has either undone it or edited all of it. Only then do they conflict.
-    const anew = layer === checkout ? await mergeOnto(store, from, proposal.tree, layer) : undefined;
+    const mayBeUndone =
+      layer === checkout && (await editedHandovers(store, applied, from, layer)).length === 0;
+    const anew = mayBeUndone ? await mergeOnto(store, from, proposal.tree, layer) : undefined;
     if (anew?.conflicts.length === 0) return anew.tree;
     const onDisk = await startWith(site, proposal, [...landed, ...applied.includes]);
     return merge(site, onDisk, proposal.tree, checkout, problem);

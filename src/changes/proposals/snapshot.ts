@@ -144,7 +144,7 @@ export async function readLayers({ workspace, store }: Site, choice: Choice): Pr
     await uncommittedStart(store, applied),
     checkout.tree,
   );
-  const tied = await editedHandovers(store, applied, checkout.tree);
+  const tied = await editedHandovers(store, applied, applied.tree, checkout.tree);
   return { ...checkout, layer: await withPathsOf(store, merged, checkout.tree, tied) };
 }
 
@@ -152,12 +152,17 @@ export async function readLayers({ workspace, store }: Site, choice: Choice): Pr
  * A merge cannot follow a file to a name that another has left, as in a swap, and would undo only part of those moves.
  * So once the owner has edited one of the files, all of them are the owner's.
  */
-async function editedHandovers(store: PrivateStore, applied: Proposal, checkout: string): Promise<string[]> {
+export async function editedHandovers(
+  store: PrivateStore,
+  applied: Proposal,
+  since: string,
+  checkout: string,
+): Promise<string[]> {
   const fates = fatesOf(stepsIn(applied));
   const reused = [...originsOf(fates).keys()].filter((path) => fates.has(path));
   if (reused.length === 0) return [];
   const tied = withPartners(fates, reused);
-  const edited = (await changedBetween(store, applied.tree, checkout)).filter((path) => tied.has(path));
+  const edited = (await changedBetween(store, since, checkout)).filter((path) => tied.has(path));
   return [...withPartners(fates, edited)];
 }
 

@@ -179,6 +179,18 @@ test.each(["a>b b>a", "a>b b>x", "b> a>b"])(
 );
 
 test.each([
+  [["a"], undefined],
+  [["a", "b"], steps("a>b b>a")],
+])("a swap is proposed again only if the owner undid all of it: %o", async (restored, expected) => {
+  const { repo, gate, propose } = await open();
+  const { task_id } = await propose("a>b b>a");
+  await applyApproved(gate, task_id);
+  repo.git("restore", ...restored);
+  const rebased = await gate.call(...rebasing(task_id, AT));
+  expect([rebased.owner_steps, rebased.files]).toEqual([expected, []]);
+});
+
+test.each([
   ["", "x"],
   ["x>y", "y"],
 ])("a revision (%s) does not replace a moved file that the owner has edited since", async (text, path) => {
