@@ -26,11 +26,11 @@ import { findReplaced } from "../../changes/writes/replaced.ts";
 import type { Context } from "../../workspaces/context.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
 import { rulesOf } from "../../workspaces/workspace.ts";
-import { MODE, type TreeEntry } from "../../base/tree.ts";
+import { blobAt, MODE, type TreeEntry } from "../../base/tree.ts";
 import { destinationOf, fatesOf } from "../../patch/steps/rearrangement.ts";
 
 export const changedFileSchema = fileSummarySchema.extend({
-  /** `removed` is a file that the earlier revision added and this proposal does not. */
+  /** `removed` is a file that the earlier revision added or edited, and that this proposal lacks. */
   status: z.enum(["added", "modified", "removed"]),
   /** This file's part of git's diff. */
   patch: z.string(),
@@ -108,12 +108,14 @@ async function withStepsOf(
 ): Promise<string> {
   const [before, after] = [fatesOf(stepsIn(earlier)), fatesOf(stepsIn(proposal))];
   using objects = openObjects(store);
-  const view = objects.tree(tree);
+  const [view, start] = [objects.tree(tree), objects.tree(treeish(store.repository, startOf(proposal)))];
   const [removed, entries]: [string[], (TreeEntry & { path: string })[]] = [[], []];
   for (const origin of after.keys()) {
     const [from, to] = [destinationOf(before, origin), destinationOf(after, origin)];
     const entry = from === null || from === to ? undefined : await view.entry(from);
     if (from === null || !entry || entry.mode === MODE.folder) continue;
+    // A step shows the file that it deletes as the start has it, so one with the earlier revision's edits stays in the diff.
+    if (to === null && entry.oid !== (await blobAt(start, origin))) continue;
     removed.push(from);
     if (to !== null) entries.push({ ...entry, path: to });
   }

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { describeApproval } from "../../../src/changes/approvals/summary.ts";
 import { pendingApprovals } from "../../../src/base/db/approvals.ts";
 import { checkoutOf } from "../../support/victim.ts";
+import { openPage } from "../approvals/support.ts";
 import { applyApproved, applying, approve, steps } from "./steps-support.ts";
 import { AT, committing, lines, openWork, rebasing } from "./support.ts";
 
@@ -204,6 +205,15 @@ test.each([
   const { task_id } = await gate.call(next[0].operation, next[0].arguments);
   await (text ? applyApproved(gate, task_id) : gate.apply(task_id));
   expect(read(path)).toBe(lines({ 2: "two", 9: "mine" }));
+});
+
+test("a later revision that deletes an edited file shows the applied lines that go", async () => {
+  const { gate, propose, submit } = await open();
+  const first = await submit({ a: lines({ 2: "two" }) });
+  await gate.apply(first.task_id);
+  const { task_id } = await propose("a> b>", undefined, { parent_task_id: first.task_id });
+  const { files } = await openPage(gate).read("changes-since-applied", task_id);
+  expect(files).toMatchObject([{ path: "a", status: "removed", patch: expect.stringContaining("-two\n") }]);
 });
 
 test("a swap stays a swap when it is rebased onto a commit of the move before it", async () => {
