@@ -3,7 +3,13 @@ import { join } from "node:path";
 import { MODE } from "../../base/tree.ts";
 import type { Database } from "../../base/db/database.ts";
 import { footprints } from "../../base/db/footprints.ts";
-import { oldModeOf, writtenFiles, type Proposal, type WrittenFile } from "../../base/db/proposals.ts";
+import {
+  oldModeOf,
+  stepsIn,
+  writtenFiles,
+  type Proposal,
+  type WrittenFile,
+} from "../../base/db/proposals.ts";
 import type { Repository } from "../../base/git/repository.ts";
 import { gitText } from "../../base/git/run.ts";
 import { skippedPaths } from "../../base/git/status.ts";
@@ -124,8 +130,13 @@ export async function surveyTargets(
   const foreign = [...away].filter((path) => !written.has(path) && !inherited.has(path));
   const atStart = all.flatMap((file) => (away.has(file.path) ? [] : [{ ...file, mode: oldModeOf(file) }]));
   const restored = dropped.map((file) => ({ ...file, after: file.before }));
+  // A file that has left its place but is not at its new one was removed by the owner, and a move would bring it back.
+  const removed = stepsIn(proposal).filter(
+    ({ path, to }) => to && written.has(path) && !inherited.has(path) && !written.has(to),
+  );
   const dirty = new Set([
     ...foreign,
+    ...pathsOf(removed),
     ...(replaced?.stuck ?? []),
     ...(await changedModes(repository, atStart, disk)),
     ...strayFiles(repository.root, [...files, ...restored], "after"),

@@ -216,6 +216,14 @@ test("a later revision that deletes an edited file shows the applied lines that 
   expect(files).toMatchObject([{ path: "a", status: "removed", patch: expect.stringContaining("-two\n") }]);
 });
 
+test("a move does not bring back a file that the owner has removed", async () => {
+  const { repo, gate, propose, read } = await open();
+  const { task_id } = await propose("a>x");
+  rmSync(repo.path("a"));
+  expect([(await gate.refusal(...applying(task_id))).code, read("x")]).toEqual(["WORKTREE_DIRTY", null]);
+  await expect(propose("a>y")).rejects.toThrow(/uncommitted/);
+});
+
 test("a swap stays a swap when it is rebased onto a commit of the move before it", async () => {
   const { gate, propose } = await open();
   const first = await propose("a>x");
