@@ -111,15 +111,21 @@ async function planFiles(
   // Each file on disk, with what becomes of its bytes. A move alone keeps them as they are.
   const edits: Replacement[] = [];
   const versions = new Map<string, Versions>();
-  const follow = ({ path, oid, mode }: Present, to: Buffer | null, toOid: string | null): void => {
+  const follow = (
+    { path, oid, mode }: Present,
+    to: Buffer | null,
+    toOid: string | null,
+    destination = path,
+  ): void => {
     edits.push({ path, from: bytesIn(disk, path), to });
-    if (oid !== toOid) versions.set(path, { mode, from: oid, to: toOid });
+    if (oid !== toOid || destination !== path)
+      versions.set(path, { mode, from: oid, to: toOid, destination });
   };
   const sourceOf = (path: string): Present | undefined =>
     sources.get(path) ?? (leaving.has(path) ? undefined : present.get(path));
   for (const { path, to } of planned) {
     const [source, here, oid] = [sourceOf(path), present.get(path), wanted.get(path)?.oid ?? null];
-    if (source) follow(source, (source.oid === oid && bytesIn(disk, source.path)) || to, oid);
+    if (source) follow(source, (source.oid === oid && bytesIn(disk, source.path)) || to, oid, path);
     if (here && sources.has(path) && !leaving.has(path)) follow(here, null, null);
   }
   const results = new Map(

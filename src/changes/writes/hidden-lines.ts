@@ -11,7 +11,12 @@ import type { Replacement } from "./journal/swap.ts";
 // shows those lines. They are the owner's all the same.
 
 /** The blob that the file on disk stands for, and the one that it is to stand for. Null is no file. */
-export type Versions = Pick<ProposalFile, "mode"> & { from: string | null; to: string | null };
+export interface Versions extends Pick<ProposalFile, "mode"> {
+  from: string | null;
+  to: string | null;
+  /** Where the file moves to. The lines must stay hidden there. */
+  destination?: string;
+}
 
 /** The replacements, with the hidden lines merged into the new bytes. Refuses if some cannot be kept. */
 export async function keepHiddenLines(
@@ -43,15 +48,16 @@ export async function keepHiddenLines(
       continue;
     }
     const to = next && (await mergeLines(join(scratch, "merge"), [onDisk, old, next]));
+    const { destination = path } = versions.get(path) ?? {};
     const cleaned =
-      to && (await gitText(repository, ["hash-object", "--stdin", `--path=${path}`], { input: to }));
+      to && (await gitText(repository, ["hash-object", "--stdin", `--path=${destination}`], { input: to }));
     if (to && cleaned === versions.get(path)?.to) kept.push({ ...replacement, to });
     else lost.push(path);
   }
   refusePaths(
     "WORKTREE_DIRTY",
     lost,
-    "A git filter keeps lines of these files out of git, and they lie where the files change or go",
+    "A git filter keeps lines of these files out of git, and the write would lose or uncover them",
     "Nothing was overwritten. Copy those lines aside and remove them, as by clearing a notebook's outputs, then try again.",
   );
   return kept;

@@ -250,7 +250,7 @@ test.each([{}, { b: "mine\n" }])(
   },
 );
 
-test("lines that a filter hides move with their file, and stop its deletion", async () => {
+test("lines that a filter hides move with their file, and stop its deletion or a move out of the filter", async () => {
   const config = { "filter.strip.clean": "sed /^output/d" };
   const { repo, gate, propose } = await open(
     {},
@@ -259,9 +259,11 @@ test("lines that a filter hides move with their file, and stop its deletion", as
   );
   repo.write({ "a.nb": `${lines()}output\n` });
   repo.git("add", "a.nb");
-  const deleting = (await propose("a.nb>")).task_id;
-  await approve(gate, ...applying(deleting));
-  expect((await gate.refusedApply(deleting)).message).toContain("filter");
+  for (const text of ["a.nb>", "a.nb>a.txt"]) {
+    const refused = (await propose(text)).task_id;
+    await approve(gate, ...applying(refused));
+    expect((await gate.refusedApply(refused)).message).toContain("filter");
+  }
 
   const { task_id } = await propose("a.nb>b.nb");
   await applyApproved(gate, task_id);
