@@ -11,7 +11,7 @@ const EXTENDED = [
   "agents/supervision/{repair-loop,run-task,terminal}",
   "changes/approvals/conversation",
   "changes/proposals/stack-games",
-  "changes/writes/{follow-ups,kill-variants,pruning,repository-kinds,signing}",
+  "changes/writes/{follow-ups,kill-variants,pruning,repository-kinds,signing,steps-and-owner}",
   "cli/*",
   "cli/setup/{doctor,init,proposed-*}",
   "commands/background",

@@ -6,6 +6,8 @@ import { importCommit } from "./store-commit.ts";
 export interface Merge {
   tree: string;
   conflicts: string[];
+  /** Where a file and a folder claim one path, git puts the file at one of these. */
+  setAside: string[];
 }
 
 const IDENTITY = {
@@ -31,7 +33,7 @@ export async function mergeOnto(
     gitText(store, ["commit-tree", "-m", "rebase", ...parent, `${side}^{tree}`], { env: IDENTITY });
   const parent = base === null ? [] : ["-p", await standIn(base)];
   const sides = await Promise.all([onto, changed].map((side) => standIn(side, ...parent)));
-  const [tree = "", ...conflicts] = await gitFields(
+  const [tree = "", ...paths] = await gitFields(
     store,
     [
       "merge-tree",
@@ -45,7 +47,9 @@ export async function mergeOnto(
     // A new file is never moved on the guess that its folder was renamed.
     { accept: [1], config: ["merge.directoryRenames=conflict", ...config] },
   );
-  return { tree, conflicts };
+  const suffix = new RegExp(`~(?:${sides.join("|")})$`);
+  const conflicts = [...new Set(paths.map((path) => path.replace(suffix, "")))];
+  return { tree, conflicts, setAside: paths.filter((path) => suffix.test(path)) };
 }
 
 /** git 2.39's merge-tree has no `-X ours`. A file that cannot be merged by lines is left as a conflict. */
@@ -62,8 +66,8 @@ export async function mergeAround(
   changed: string,
   onto: string,
 ): Promise<string> {
-  const { tree, conflicts } = await mergeOnto(store, base, changed, onto, KEEP_ONTO);
-  return withPathsOf(store, tree, onto, conflicts);
+  const { tree, conflicts, setAside } = await mergeOnto(store, base, changed, onto, KEEP_ONTO);
+  return withPathsOf(store, tree, onto, [...conflicts, ...setAside]);
 }
 
 /** `tree`, with these paths as `source` has them. */

@@ -25,7 +25,7 @@ import { hasLanded } from "../writes/history.ts";
 import { pathsOf } from "../writes/targets.ts";
 import { branchCommitAt } from "./base.ts";
 import {
-  editedHandovers,
+  tangledMoves,
   readLayers,
   requireChosenExist,
   saveSnapshot,
@@ -81,8 +81,7 @@ export async function carryToCheckout(
     const from = await startWith(site, proposal, landed);
     if (!applied || !contains(proposal, applied)) return merge(site, from, proposal.tree, layer, problem);
     // With nothing left of the applied patch, the owner has either undone it or edited all of it. Only then do they conflict.
-    const mayBeUndone =
-      layer === checkout && (await editedHandovers(store, applied, from, layer)).length === 0;
+    const mayBeUndone = layer === checkout && (await tangledMoves(site, applied, from, layer)).length === 0;
     const anew = mayBeUndone ? await mergeOnto(store, from, proposal.tree, layer) : undefined;
     if (anew?.conflicts.length === 0) return anew.tree;
     const onDisk = await startWith(site, proposal, [...landed, ...applied.includes]);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PatchgateError } from "../../base/errors.ts";
 import { nameSome } from "../../base/page.ts";
+import { parentFolders } from "../../base/paths.ts";
 import { plural } from "../../base/text.ts";
 import { MODE, type TreeView } from "../../base/tree.ts";
 import type { Database } from "../../base/db/database.ts";
@@ -134,7 +135,8 @@ export interface Layers extends CheckoutTree {
  * Parts the checkout into the owner's layer and the applied patch. Where the owner has edited the patch's own lines,
  * the two cannot be told apart, so those lines are the owner's from then on.
  */
-export async function readLayers({ workspace, store }: Site, choice: Choice): Promise<Layers> {
+export async function readLayers(site: Site, choice: Choice): Promise<Layers> {
+  const { workspace, store } = site;
   const { applied } = choice;
   const checkout = await readCheckout(workspace, store, choice);
   if (!applied) return { ...checkout, layer: checkout.tree };
@@ -144,26 +146,35 @@ export async function readLayers({ workspace, store }: Site, choice: Choice): Pr
     await uncommittedStart(store, applied),
     checkout.tree,
   );
-  const tied = await editedHandovers(store, applied, applied.tree, checkout.tree);
+  const tied = await tangledMoves(site, applied, applied.tree, checkout.tree);
   return { ...checkout, layer: await withPathsOf(store, merged, checkout.tree, tied) };
 }
 
 /**
- * A merge cannot follow a file to a name that another has left, as in a swap, and would undo only part of those moves.
- * So once the owner has edited one of the files, all of them are the owner's.
+ * The paths of the moves that a merge would undo only in part, and that are therefore the owner's. A merge cannot
+ * follow an edited file to a name that another has left, as in a swap, nor any file back to a name that is filled again.
  */
-export async function editedHandovers(
-  store: PrivateStore,
+export async function tangledMoves(
+  { store, objects }: Site,
   applied: Proposal,
   since: string,
   checkout: string,
 ): Promise<string[]> {
   const fates = fatesOf(stepsIn(applied));
-  const reused = [...originsOf(fates).keys()].filter((path) => fates.has(path));
-  if (reused.length === 0) return [];
-  const tied = withPartners(fates, reused);
-  const edited = (await changedBetween(store, since, checkout)).filter((path) => tied.has(path));
-  return [...withPartners(fates, edited)];
+  const moves = [...originsOf(fates)];
+  if (moves.length === 0) return [];
+  const edited = new Set(await changedBetween(store, since, checkout));
+  const handedOver = withPartners(
+    fates,
+    moves.flatMap(([to]) => (fates.has(to) ? to : [])),
+  );
+  const tangled = [...edited].filter((path) => handedOver.has(path));
+  const folders = new Set([...edited].flatMap(parentFolders));
+  for (const [to, from] of moves) {
+    const isFilled = folders.has(from) || [...parentFolders(from), from].some((path) => edited.has(path));
+    if (isFilled && (await objects.tree(checkout).entry(to))) tangled.push(to);
+  }
+  return [...withPartners(fates, tangled)];
 }
 
 /** The revision's start, plus the parts of its patch that the owner has committed since. */

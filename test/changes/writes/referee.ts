@@ -145,10 +145,12 @@ export function openReferee(gate) {
 
   /** Promise 9: the tool, the list, the page and the inbox agree, and each shows a change once. Gives the list. */
   async function judgeStory(taskId) {
-    const [{ tasks }, { tasks: inbox }] = [
+    const [{ tasks }, { tasks: listed }] = [
       await gate.call("list_tasks", { limit: 100 }),
       await page.read("inbox"),
     ];
+    // An approval that a refused write left unspent has a row of its own, so that the person can withdraw it.
+    const inbox = listed.filter(({ approved, revised }) => !(approved && revised));
     const changesOf = (rows) => rows.map(({ change_id }) => change_id);
     for (const rows of [
       tasks.filter(({ proposal_state }) => proposal_state === "applied"),
