@@ -45,7 +45,7 @@ describe.skipIf(lacksEngine)("in a container", { timeout: 900_000 }, () => {
     CACHE_SCENE({ container: { engine: "podman", image: IMAGES.busybox } }));
 
   test("a preparation that needs more than its key runs on the whole tree", async () => {
-    const validation = profile(["cat deps/list"], ["mkdir deps; ls -R | sed -n /^a..s$/p >deps/list"], {
+    const validation = profile(["cat deps/list"], ["mkdir deps; echo p*/a* >deps/list"], {
       cache: {},
       evidence_seconds: 0,
     });
@@ -53,7 +53,7 @@ describe.skipIf(lacksEngine)("in a container", { timeout: 900_000 }, () => {
     expect(await gate.check({ "f.txt": "new\n" })).toMatchObject({
       status: "PASS",
       not_cached: expect.stringContaining("deps/list"),
-      steps: [{}, { output_tail: "a.js\n" }],
+      steps: [{}, { output_tail: "plugins/a.js\n" }],
     });
   });
 

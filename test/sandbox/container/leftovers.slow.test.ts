@@ -63,13 +63,15 @@ describe.skipIf(lacksEngine)("what is left on the engine", { timeout: 300_000 },
     const busy = await startJob({ engine: "docker" });
     const running = everything();
     busy.configure({ ...busy.entry, validation: profile(["true"], ["mkdir deps"], { cache: {} }) });
-    await Promise.all([busy.check({ "f.txt": "x\n" }), busy.sh("true")]);
+    await busy.check({ "f.txt": "x\n" });
     expect(await busy.cli(["gc"])).toMatchObject({ code: 0, stderr: "" });
     expect(everything().filter((name) => !running.includes(name))).toEqual([
       expect.stringContaining("snapshots"),
     ]);
     expect(everything()).toEqual(expect.arrayContaining(running));
 
+    // A live sandbox stays for as long as any of the repository's commands runs.
+    await busy.sh("true");
     await busy.call("control_task", { task_id: busy.task_id, action: "interrupt" });
     await busy.result(busy.task_id);
     expect(await busy.cli(["gc"])).toMatchObject({ code: 0, stderr: "" });
