@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -10,13 +10,10 @@ export const PROGRAM = join(PROJECT, "dist/patchgate.js");
 
 export const scratch = realpathSync(mkdtempSync(join(tmpdir(), "patchgate-bench-")));
 process.on("exit", () => {
-  const remove = (): void => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
-  try {
-    remove();
-  } catch {
-    // A resident runner writes once more as it ends.
-    remove();
-  }
+  // A resident runner goes on writing until it sees that its state directory is gone.
+  const moved = `${scratch}-ended`;
+  renameSync(scratch, moved);
+  rmSync(moved, { recursive: true, force: true, maxRetries: 5 });
 });
 
 const gitConfig = join(scratch, "gitconfig");

@@ -29,11 +29,12 @@ export function datesEveryWrite(path: string): boolean {
 /** True if every later change is sure to show. Elsewhere the seal still dates ordinary writes. */
 export async function seal(file: string): Promise<boolean> {
   writeFileSync(file, "sealed");
+  // Once a file's time has been read, Linux 6.13 and later date its next change exactly, and all later changes no earlier.
+  const time = sealedAt(file);
   // Within one tick of the clock, a later change would get the seal's own time. Wait until one is seen as later.
   const changeShows = (): boolean => {
     chmodSync(file, 0o600);
-    const { ctimeNs, mtimeNs } = lstatSync(file, { bigint: true });
-    return ctimeNs > mtimeNs;
+    return lstatSync(file, { bigint: true }).ctimeNs > time;
   };
   return (await pollUntil(changeShows, LONGEST_TICK_MS)) && datesEveryWrite(file);
 }
