@@ -119,6 +119,11 @@ sandboxTest("a step holds no capabilities, also when Patchgate runs as root", as
   expect((await run(sh(ordinary))).status).toBe("PASS");
 });
 
+sandboxTest("a step reads no password hashes, nor their backups, also as root", async () => {
+  const { run } = await project();
+  expect(output(await run(sh("cat /etc/*shadow* 2>/dev/null | wc -c")))).toMatch(/^\s*0\n$/);
+});
+
 sandboxTest("the owner can widen paths, but not to the checkout or the state directory", async () => {
   const home = plantHome({ ".aws/config": "region\n", "cache/old": "" });
   const { repo, stateDir, run } = await project();
