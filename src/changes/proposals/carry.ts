@@ -71,7 +71,7 @@ export async function carryToCheckout(
         only: proposal.snapshot?.only,
         also: [...also, ...pathsOf(writtenFiles(proposal)), ...uncommittedPaths(proposal)],
       };
-  const { tree: checkout, layer, warnings } = await readLayers(site, { ...choice, applied });
+  const { tree: checkout, layer, tangled, warnings } = await readLayers(site, { ...choice, applied });
   await requireChosenExist(site, checkout, only);
   const landed = await landedWork(site, proposal, head);
   const lacking = await missingBelow(site, proposal, head);
@@ -84,6 +84,11 @@ export async function carryToCheckout(
     const mayBeUndone = layer === checkout && (await tangledMoves(site, applied, from, layer)).length === 0;
     const anew = mayBeUndone ? await mergeOnto(store, from, proposal.tree, layer) : undefined;
     if (anew?.conflicts.length === 0) return anew.tree;
+    // A merge would carry a further move of such a file as an edit, with the owner's lines in the patch.
+    const movedOn = stepsAfter(stepsIn(proposal), stepsIn(applied)).filter(
+      ({ path, to }) => to && tangled.includes(path),
+    );
+    if (movedOn.length > 0) throw conflictsAt(pathsOf(movedOn), problem);
     const onDisk = await startWith(site, proposal, [...landed, ...applied.includes]);
     return merge(site, onDisk, proposal.tree, checkout, problem);
   }
@@ -218,5 +223,9 @@ async function merge(
   if (from === to) return gitText(store, ["rev-parse", `${onto}^{tree}`]);
   const { tree, conflicts } = await mergeOnto(store, from, to, onto);
   if (conflicts.length === 0) return tree;
-  throw patchError(conflicts.map((path) => ({ rule: "conflict", path, message })));
+  throw conflictsAt(conflicts, message);
+}
+
+function conflictsAt(paths: readonly string[], message: string): Error {
+  return patchError(paths.map((path) => ({ rule: "conflict", path, message })));
 }

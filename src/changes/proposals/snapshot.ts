@@ -129,6 +129,8 @@ async function withModesOf(
 export interface Layers extends CheckoutTree {
   /** The owner's layer: `tree` without the applied revision's patch. */
   layer: string;
+  /** The paths of the applied revision's moves that have become the owner's. */
+  tangled: string[];
 }
 
 /**
@@ -139,15 +141,15 @@ export async function readLayers(site: Site, choice: Choice): Promise<Layers> {
   const { workspace, store } = site;
   const { applied } = choice;
   const checkout = await readCheckout(workspace, store, choice);
-  if (!applied) return { ...checkout, layer: checkout.tree };
+  if (!applied) return { ...checkout, layer: checkout.tree, tangled: [] };
   const merged = await mergeAround(
     store,
     applied.tree,
     await uncommittedStart(store, applied),
     checkout.tree,
   );
-  const tied = await tangledMoves(site, applied, applied.tree, checkout.tree);
-  return { ...checkout, layer: await withPathsOf(store, merged, checkout.tree, tied) };
+  const tangled = await tangledMoves(site, applied, applied.tree, checkout.tree);
+  return { ...checkout, layer: await withPathsOf(store, merged, checkout.tree, tangled), tangled };
 }
 
 /**

@@ -224,6 +224,15 @@ test("a move does not bring back a file that the owner has removed", async () =>
   await expect(propose("a>y")).rejects.toThrow(/uncommitted/);
 });
 
+test("a further move conflicts once the owner has restored the file's old name", async () => {
+  const { repo, gate, propose } = await open();
+  const first = await propose("a>x", { added: "new\n" });
+  await applyApproved(gate, first.task_id);
+  const second = await propose("x>added added>x", undefined, { parent_task_id: first.task_id });
+  repo.git("restore", "a");
+  expect((await gate.refusal(...rebasing(second.task_id, AT))).message).toMatch(/"x".*both changed/);
+});
+
 test("a swap stays a swap when it is rebased onto a commit of the move before it", async () => {
   const { gate, propose } = await open();
   const first = await propose("a>x");
