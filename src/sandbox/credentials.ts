@@ -35,9 +35,15 @@ const IN_CONFIG = [
 const IN_APPLICATION_SUPPORT = [...IN_CONFIG, "Google/Chrome", "Chromium", "Firefox", "Microsoft Edge"];
 
 /** Root owns these, so it could read them even with no capabilities. */
-const IN_SYSTEM = "shadow shadow- gshadow gshadow- security/opasswd ssh ssl/private"
-  .split(" ")
-  .map((name) => `/etc/${name}`);
+const IN_SYSTEM = [
+  "/etc/shadow",
+  "/etc/shadow-",
+  "/etc/gshadow",
+  "/etc/gshadow-",
+  "/etc/security/opasswd",
+  "/etc/ssh",
+  "/etc/ssl/private",
+];
 
 /** As WSL shows them. */
 const WINDOWS_USERS = "/mnt/c/Users";

@@ -11,7 +11,7 @@ import { treeish } from "../../base/git/private-store.ts";
 import { borrowCheckout } from "../../worktree/checkout/uncommitted.ts";
 import { filesBetween } from "../proposals/candidate.ts";
 import { readLayers, type Site } from "../proposals/snapshot.ts";
-import { changedModes, editedSinceApply, pathsOf, readProposalTargets } from "./targets.ts";
+import { pathsOf, touchedSinceApply } from "./targets.ts";
 import { blobAt, type TreeView } from "../../base/tree.ts";
 import { fatesOf } from "../../patch/steps/rearrangement.ts";
 
@@ -62,10 +62,13 @@ async function patchOnDisk(site: Site, applied: Proposal, also: string[]): Promi
   const { db, store } = site;
   // A clean filter may write, so it runs under a git dir of our own.
   await using git = await borrowCheckout(store);
-  const [repository, files] = [{ ...store.repository, ...git }, writtenFiles(applied)];
-  const disk = readProposalTargets(repository, files);
-  const edited = await editedSinceApply(db, repository, applied, disk);
-  if (edited.length === 0 && (await changedModes(repository, files, disk)).length === 0) return files;
+  const files = writtenFiles(applied);
+  const touched = await touchedSinceApply(
+    db,
+    { ...store.repository, ...git },
+    { task_id: applied.task_id, files },
+  );
+  if (touched.size === 0) return files;
   const { layer, tree } = await readLayers(site, { applied, only: [], also });
   return await filesBetween(store, layer, tree);
 }

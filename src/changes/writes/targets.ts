@@ -51,6 +51,19 @@ export async function editedSinceApply(
   return [...new Set([...(await differingPaths(repository, disk, expected)), ...modes])];
 }
 
+/** The same, and also the files whose mode the proposal left alone and the owner has changed. */
+export async function touchedSinceApply(
+  db: Database,
+  repository: Repository,
+  subject: Pick<Proposal, "task_id"> & { files: WrittenFile[] },
+  disk = readProposalTargets(repository, subject.files),
+): Promise<Set<string>> {
+  return new Set([
+    ...(await editedSinceApply(db, repository, subject, disk)),
+    ...(await changedModes(repository, subject.files, disk)),
+  ]);
+}
+
 /** The targets that do not hold what the proposal starts from. A file that a sparse checkout leaves out does hold it. */
 export async function awayFromStart(
   repository: Repository,
@@ -119,10 +132,7 @@ export async function surveyTargets(
   async function holding(task_id: string, wanted: readonly WrittenFile[]): Promise<Set<string>> {
     const changed = wanted.filter(({ path }) => away.has(path));
     if (changed.length === 0) return new Set();
-    const edited = new Set([
-      ...(await editedSinceApply(db, repository, { task_id, files: changed }, disk)),
-      ...(await changedModes(repository, changed, disk)),
-    ]);
+    const edited = await touchedSinceApply(db, repository, { task_id, files: changed }, disk);
     return new Set(pathsOf(changed).filter((path) => !edited.has(path)));
   }
   const written = await holding(proposal.task_id, files);
