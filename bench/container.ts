@@ -54,7 +54,7 @@ try {
     ...argv,
   ];
   const bare: Sample = async () => {
-    // The time in which a model would think, and in which the server starts its spare runner.
+    // The time in which a model would think.
     await sleep(1500);
     return timed(() => assert.equal(execFileSync(join(engine.path, "podman"), run).toString(), "20\n"));
   };

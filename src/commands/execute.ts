@@ -15,7 +15,7 @@ import { type Outcome, type Report, fitSteps } from "../base/schemas/report.ts";
 import { redact, secretValues } from "../base/secrets/scan.ts";
 import type { HostedRun } from "../runs/host.ts";
 import { chooseEnvironment } from "../sandbox/choose.ts";
-import { holdImageAnew } from "../sandbox/container/image.ts";
+import { holdImage } from "../sandbox/container/image.ts";
 import type { Environment, Instance, Program } from "../sandbox/environment.ts";
 import { environmentFacts } from "../sandbox/identity.ts";
 import { hasWholeNetwork } from "../sandbox/settings.ts";
@@ -101,7 +101,7 @@ async function inLiveSandbox(execution: Execution, environment: Environment): Pr
   const { change } = spec;
   const guest: Guest = { taskId: run.taskId, proposes: spec.propose };
   const sandbox = sandboxFor(db, change, [workspace, config.file, secretValues(environment.variables)]);
-  const image = holdImageAnew(stateDir, workspace);
+  const image = holdImage(stateDir, workspace);
   const entry = {
     store,
     commit: spec.commit,

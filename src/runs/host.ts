@@ -5,6 +5,7 @@ import { toErrorBody } from "../base/errors.ts";
 import { isAlive, type ProcessId } from "../base/process/identity.ts";
 import { drivesTask, runMessages, runs, type Run } from "../base/db/runs.ts";
 import { findTask, updateTask } from "../base/db/tasks.ts";
+import { watchWrites } from "../base/db/watch.ts";
 import type { Checks } from "../base/schemas/checks.ts";
 import type { Report } from "../base/schemas/report.ts";
 import type { Context } from "../workspaces/context.ts";
@@ -37,13 +38,15 @@ export interface HostedRun {
 type RunHandler = (run: HostedRun) => Promise<void>;
 
 const MAILBOX_POLL_MS = 100;
+const MAILBOX_QUIET_MS = 1000;
 
+/** False if the handler threw, and so may have left something behind in this process. */
 export async function hostRun(
   context: Context,
   workspace: Workspace,
   run: Run,
   handler: RunHandler,
-): Promise<void> {
+): Promise<boolean> {
   const { db } = context;
   const stop = new AbortController();
   const interrupt = (): void => stop.abort(interrupted());
@@ -52,10 +55,11 @@ export async function hostRun(
   let children: ProcessId[] = [];
   let delivered = 0;
 
+  const isNew = watchWrites(db, MAILBOX_QUIET_MS);
+  let messages: ReturnType<typeof runMessages.all> = [];
   const mailbox = setInterval(() => {
     // Waiting for another process's lock would block the run, and giving up would end this process.
-    if (!db.isFree("read")) return;
-    const messages = runMessages.all(db, { run_id: run.id });
+    if (isNew()) messages = runMessages.all(db, { run_id: run.id });
     if (messages.some(({ action }) => action === "interrupt")) return interrupt();
     for (; steer && delivered < messages.length; delivered++) steer(messages[delivered]?.text ?? "");
   }, MAILBOX_POLL_MS);
@@ -67,7 +71,6 @@ export async function hostRun(
     id: run.id,
     taskId: run.task_id,
     variables: { ...process.env },
-
     logFile: logFile(context.stateDir, run.id),
     signal: stop.signal,
     onSteer: (listener) => void (steer = listener),
@@ -89,9 +92,11 @@ export async function hostRun(
     if (drivesTask(run) && findTask(db, run.task_id)?.state !== "running")
       updateTask(db, run.task_id, { state: "running" });
     await handler(hosted);
+    return true;
   } catch (error) {
     process.stderr.write(debugEntry(`The ${run.kind} run ${run.id} failed`, error));
     markLost(db, run, toErrorBody(error));
+    return false;
   } finally {
     clearInterval(mailbox);
     process.off("SIGTERM", interrupt);

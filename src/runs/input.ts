@@ -11,3 +11,8 @@ export interface RunnerInput {
   workspace: Workspace;
   client: string;
 }
+
+/** Newer versions of Node also end a line at Unicode's two separators, which JSON leaves as they are. */
+export function inputLine(input: RunnerInput): string {
+  return `${JSON.stringify(input).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
+}

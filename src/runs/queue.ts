@@ -6,7 +6,7 @@ import type { Database } from "../base/db/database.ts";
 import { drivesTask, runs, unfinishedRuns, type Run } from "../base/db/runs.ts";
 import { currentProcess, isAlive, type ProcessId } from "../base/process/identity.ts";
 import { markLost, reapRuns } from "./reap.ts";
-import type { RunnerInput } from "./input.ts";
+import { inputLine, type RunnerInput } from "./input.ts";
 import { startRunner, keepNoSpare } from "./runner.ts";
 import { spawnDetached, type Detached, type RunnerContext } from "./spawn.ts";
 
@@ -46,7 +46,7 @@ export function enqueueRun(context: RunnerContext, input: RunnerInput): ProcessI
     dispatcher = spawnDetached(context, "dispatch", stateDir);
     dispatchers.set(db, dispatcher);
   }
-  dispatcher.input.write(`${JSON.stringify(input)}\n`);
+  dispatcher.input.write(inputLine(input));
   return dispatcher.id;
 }
 

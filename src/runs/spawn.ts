@@ -1,5 +1,6 @@
 import { spawn, type ChildProcessByStdio } from "node:child_process";
 import { closeSync } from "node:fs";
+import type { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { DEBUGGING, openErrorLog } from "../base/debug.ts";
 import { PatchgateError } from "../base/errors.ts";
@@ -10,7 +11,8 @@ import type { Context } from "../workspaces/context.ts";
 export interface Detached {
   id: ProcessId;
   input: Writable;
-  onExit(listener: () => void): void;
+  /** Called when the runner next says, on its standard output, that it could take another run. */
+  onceFree(listener: () => void): void;
   /** Does nothing once the process has ended. */
   kill(): void;
 }
@@ -30,9 +32,9 @@ export function spawnDetached({ runnerPath, stateDir }: RunnerContext, ...args: 
       env: { ...process.env, ...identityVariables(startedAt) },
       detached: true,
       windowsHide: true,
-      stdio: ["pipe", "ignore", log],
+      stdio: ["pipe", "pipe", log],
     },
-  ) as ChildProcessByStdio<Writable, null, null>;
+  ) as ChildProcessByStdio<Socket, Socket, null>;
   closeSync(log);
   child.on("error", () => undefined).unref();
   const id = child.pid === undefined ? undefined : identify(child.pid, startedAt);
@@ -40,10 +42,11 @@ export function spawnDetached({ runnerPath, stateDir }: RunnerContext, ...args: 
     const hint = "Check the machine's memory and process limits, then try again.";
     throw new PatchgateError("INTERNAL_ERROR", `The runner process ${runnerPath} did not start.`, hint);
   }
+  child.stdout.unref();
   return {
     id,
     input: child.stdin.on("error", () => undefined),
-    onExit: (listener) => void child.once("exit", listener),
+    onceFree: (listener) => void child.stdout.once("data", listener),
     kill: () => void child.kill("SIGKILL"),
   };
 }

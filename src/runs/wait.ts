@@ -1,14 +1,13 @@
-import { statSync } from "node:fs";
 import { PatchgateError } from "../base/errors.ts";
 import { DEFAULT_WAIT_SECONDS } from "../base/limits.ts";
 import { pollUntil } from "../base/poll.ts";
-import { databaseFile } from "../base/db/database.ts";
 import { type Run, findRun, hasEnded } from "../base/db/runs.ts";
+import { watchWrites } from "../base/db/watch.ts";
 import type { Context } from "../workspaces/context.ts";
 import { reapRuns } from "./reap.ts";
 
 const REAP_EVERY_MS = 500;
-/** Logs and clocks change while the database does not, and a file's time can miss a second write. */
+/** Logs and clocks change while the database does not. */
 const LOOK_EVERY_MS = 100;
 
 /** How long a call waits that has asked for `seconds`, or for nothing. */
@@ -26,14 +25,9 @@ export async function waitFor(
   check: () => boolean,
 ): Promise<boolean> {
   let reapedAt = performance.now();
-  let seen = { at: -Infinity, written: 0 };
-  const file = databaseFile(context.db.stateDir);
+  const isNew = watchWrites(context.db, LOOK_EVERY_MS);
   async function look(): Promise<boolean> {
-    // A query costs a hundred times as much, takes that time from the run, and makes its writes wait.
-    const now = { at: performance.now(), written: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
-    if (now.written === seen.written && now.at - seen.at < LOOK_EVERY_MS) return false;
-    if (!context.db.isFree("read")) return false;
-    seen = now;
+    if (!isNew()) return false;
     if (performance.now() - reapedAt > REAP_EVERY_MS) {
       await reapRuns(context);
       reapedAt = performance.now();

@@ -1,39 +1,44 @@
-import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
 import { identify, pidOf } from "../../src/base/process/identity.ts";
 import { runs } from "../../src/base/db/runs.ts";
 import { nodeProfile, openServer, until } from "../support/gate.ts";
 import { createRepo } from "../support/repo.ts";
 
+const FAILS_ON_BAD = 'process.exit(require("fs").existsSync("bad") ? 1 : 0)';
+
 /** A server that has done one run, and the pid of the runner that waits for the next. */
 async function gateWithSpare() {
-  const gate = await openServer(createRepo(), { validation: nodeProfile("") });
+  const gate = await openServer(createRepo(), {
+    validation: { ...nodeProfile(FAILS_ON_BAD), evidence_seconds: 0 },
+  });
   await gate.validate(await gate.submit());
-  const used = () => runs.all(gate.db, "").map((run) => pidOf(run.runner));
-  const spares = () =>
-    execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,args="], { encoding: "utf8" })
-      .split("\n")
-      .map((line) => line.trim().split(/\s+/))
-      .filter((words) => Number(words[1]) === gate.pid && words.includes("spare"))
-      .map(([pid]) => Number(pid))
-      .filter((pid) => !used().includes(pid));
-  await until(() => spares().length === 1);
-  return { gate, used, spare: spares()[0] };
+  const lastUsed = () => pidOf(runs.newest(gate.db, { kind: "validation" }).runner);
+  return { gate, lastUsed, spare: lastUsed() };
 }
 
-test("the next run goes to the spare runner, which serves no other", async () => {
-  const { gate, used, spare } = await gateWithSpare();
-  expect((await gate.validate(await gate.propose({ next: "" }))).status).toBe("PASS");
-  expect(used()).toContain(spare);
+test("a runner goes on to its server's next runs, and each has its own verdict", async () => {
+  const { gate, lastUsed, spare } = await gateWithSpare();
+  for (const [file, status] of [
+    ["bad", "FAIL"],
+    ["good", "PASS"],
+  ]) {
+    expect((await gate.validate(await gate.propose({ [file]: "" }))).status).toBe(status);
+    expect(lastUsed()).toBe(spare);
+  }
+});
+
+test("a spare runner ends on SIGTERM", async () => {
+  const { spare } = await gateWithSpare();
+  process.kill(spare, "SIGTERM");
   await until(() => !identify(spare));
 });
 
 test("a spare runner that has died is passed over", async () => {
-  const { gate, used, spare } = await gateWithSpare();
+  const { gate, lastUsed, spare } = await gateWithSpare();
   process.kill(spare, "SIGKILL");
   await until(() => !identify(spare));
   expect((await gate.validate(await gate.propose({ next: "" }))).status).toBe("PASS");
-  expect(used()).not.toContain(spare);
+  expect(lastUsed()).not.toBe(spare);
 });
 
 test("a spare runner ends when its server is killed", async () => {

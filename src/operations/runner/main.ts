@@ -1,4 +1,4 @@
-import { text } from "node:stream/consumers";
+import { createInterface } from "node:readline";
 import { holdImage } from "../../sandbox/container/image.ts";
 import { runCommand } from "../../commands/run.ts";
 import { currentProcess } from "../../base/process/identity.ts";
@@ -7,11 +7,11 @@ import { closeInstances, IDLE_MS, keepHouse } from "../../commands/live/residenc
 import { reside } from "../../runs/residency.ts";
 import { hostRun, type HostedRun } from "../../runs/host.ts";
 import { dispatch } from "../../runs/queue.ts";
+import { keepNoSpare } from "../../runs/runner.ts";
 import type { RunnerInput } from "../../runs/input.ts";
 import { openDatabase, type Database } from "../../base/db/database.ts";
 import { findRun, hasEnded, type Run } from "../../base/db/runs.ts";
 import { redact } from "../../base/secrets/scan.ts";
-import { warmUp } from "./warm-up.ts";
 
 async function handle(hosted: HostedRun, run: Run): Promise<void> {
   if (run.kind !== "executor" && run.kind !== "command")
@@ -28,15 +28,17 @@ async function handle(hosted: HostedRun, run: Run): Promise<void> {
   }
 }
 
+/** False if the run was not there, or was lost. */
 async function host(
   db: Database,
   { runId, stateDir, config, workspace, client }: RunnerInput,
-): Promise<void> {
+): Promise<boolean> {
   // The transaction waits for the one that gave us the run. If that rolled back, there is none.
   const run = db.transaction(() => findRun(db, runId));
-  if (run?.runner !== currentProcess() || hasEnded(run)) return;
+  if (run?.runner !== currentProcess() || hasEnded(run)) return false;
   const context = { config, db, stateDir, runnerPath: import.meta.filename, call: { client, recovered: [] } };
-  await hostRun(context, workspace, run, (hosted) => handle(hosted, run));
+  keepNoSpare(context);
+  return hostRun(context, workspace, run, (hosted) => handle(hosted, run));
 }
 
 function adoptVariables(env: NodeJS.ProcessEnv): void {
@@ -46,10 +48,10 @@ function adoptVariables(env: NodeJS.ProcessEnv): void {
 
 async function serveCommands(db: Database, root: string): Promise<void> {
   await reside(db, root, {
-    host(delivery) {
+    async host(delivery) {
       // A server and a terminal have different variables. Nothing is awaited before the run has its copy of these.
       adoptVariables(delivery.env);
-      return host(db, delivery);
+      await host(db, delivery);
     },
     keepHouse: () => keepHouse(db),
     idleMs: IDLE_MS,
@@ -57,17 +59,28 @@ async function serveCommands(db: Database, root: string): Promise<void> {
   await closeInstances();
 }
 
-async function serveOneRun(): Promise<void> {
+/** Does the runs that its input names, one by one. After an agent's, a lost run or SIGTERM, it takes no other. */
+async function serveRuns(): Promise<void> {
   // What starts a program and what redacts its output load while the input is awaited.
   void Promise.allSettled([
     import("../../sandbox/host.ts"),
     import("../../sandbox/container/open.ts"),
     redact("warm"),
   ]);
-  const input = await text(process.stdin);
-  if (input === "") return;
-  const parsed = JSON.parse(input) as RunnerInput;
-  await host(openDatabase(parsed.stateDir), parsed);
+  // The process that started this one may have ended by the time that it is told.
+  process.stdout.on("error", () => undefined);
+  let db: Database | undefined;
+  let isTold = false;
+  const tell = (): void => void (isTold = true);
+  for await (const line of createInterface({ input: process.stdin })) {
+    const input = JSON.parse(line) as RunnerInput;
+    db ??= openDatabase(input.stateDir);
+    process.on("SIGTERM", tell);
+    const isFinished = await host(db, input);
+    process.off("SIGTERM", tell);
+    if (!isFinished || isTold || input.kind === "executor") return;
+    process.stdout.write("\n");
+  }
 }
 
 const [role, stateDir = "", root = ""] = process.argv.slice(2);
@@ -77,7 +90,6 @@ if (role === "dispatch") {
   await serveCommands(openDatabase(stateDir), root);
   process.exit();
 } else {
-  if (role === "spare") await warmUp(stateDir);
-  await serveOneRun();
+  await serveRuns();
   process.exit();
 }

@@ -66,17 +66,13 @@ function lookOnce(stateDir: string, container: ContainerSettings): Promise<strin
 }
 
 /**
- * For a runner, which serves one run: from then on, its keys and its containers are of the one image that it finds
+ * Call it as a run begins. Until the next run, this runner's keys and containers are of the one image that it finds
  * here, wherever the tag moves.
  */
 export async function holdImage(stateDir: string, { container }: SandboxSettings): Promise<void> {
-  if (container) await lookOnce(stateDir, container);
-}
-
-/** For a resident runner, which holds an image only until its next command. */
-export async function holdImageAnew(stateDir: string, { container }: SandboxSettings): Promise<void> {
-  if (container) looks.delete(noteFile(stateDir, container));
-  await holdImage(stateDir, { container });
+  if (!container) return;
+  looks.delete(noteFile(stateDir, container));
+  await lookOnce(stateDir, container);
 }
 
 /** Throws the reason if there is none. */
