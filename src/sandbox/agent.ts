@@ -6,6 +6,7 @@ import { startChild, type Child, type Command } from "../base/process/child.ts";
 import type { Surroundings } from "./environment.ts";
 import { userDatabase } from "./home/user.ts";
 import { inspectTarget } from "./inspect.ts";
+import { publicEtc } from "./public-etc.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { programPaths } from "./toolchains.ts";
 import { worktreeConfinement } from "./worktree-confinement.ts";
@@ -30,7 +31,10 @@ export function startAgent(
   // The sandbox cannot open a folder that does not exist yet, and the agent could not make it there.
   for (const folder of paths.writable) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { tempDir } = surroundings.worktree;
-  const user = sandbox.kind === "bubblewrap" ? userDatabase(dirname(tempDir), homedir()) : [];
+  const standIns =
+    sandbox.kind === "bubblewrap"
+      ? [...publicEtc(surroundings.stateDir), ...usual.standIns, ...userDatabase(dirname(tempDir), homedir())]
+      : [];
   return startChild(
     sandbox.confine(command, {
       ...usual,
@@ -40,7 +44,7 @@ export function startAgent(
         ...usual.readOnly,
         ...paths.readable,
       ],
-      standIns: [...usual.standIns, ...user],
+      standIns,
       logins: [...paths.writable, ...paths.state],
       network: "all",
     }),

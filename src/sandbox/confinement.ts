@@ -31,6 +31,8 @@ export interface Confinement {
 export interface StandIn {
   path: string;
   source: string;
+  /** Whatever file it has is the same as the one that it covers. */
+  isCopy?: boolean;
 }
 
 export interface AccessRule {

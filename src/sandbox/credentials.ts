@@ -34,16 +34,8 @@ const IN_CONFIG = [
 
 const IN_APPLICATION_SUPPORT = [...IN_CONFIG, "Google/Chrome", "Chromium", "Firefox", "Microsoft Edge"];
 
-/** Root owns these, so it could read them even with no capabilities. */
-const IN_SYSTEM = [
-  "/etc/shadow",
-  "/etc/shadow-",
-  "/etc/gshadow",
-  "/etc/gshadow-",
-  "/etc/security/opasswd",
-  "/etc/ssh",
-  "/etc/ssl/private",
-];
+/** Root owns these. On Linux it sees only the public part of /etc. */
+const IN_MACOS = ["/etc/master.passwd", "/etc/ssh", "/etc/ssl/private"];
 
 /** As WSL shows them. */
 const WINDOWS_USERS = "/mnt/c/Users";
@@ -80,7 +72,7 @@ export function credentialPaths(): string[] {
     ...below(CARGO_HOME, ["credentials", "credentials.toml"]),
     ...below(CODEX_HOME, ["auth.json"]),
     ...below(CLAUDE_CONFIG_DIR, [".credentials.json", ".claude.json"]),
-    ...(process.getuid?.() === 0 ? IN_SYSTEM : []),
+    ...(process.platform === "darwin" && process.getuid?.() === 0 ? IN_MACOS : []),
     ...NAMED_BY_VARIABLE.flatMap((name) => process.env[name]?.split(delimiter).filter(isAbsolute) ?? []),
   ];
 }

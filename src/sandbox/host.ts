@@ -11,6 +11,7 @@ import { openNetwork } from "./network/network.ts";
 import { ownerNetwork } from "./network/owner-network.ts";
 import { startProgram } from "./program.ts";
 import { withProjectTools } from "./project-tools.ts";
+import { publicEtc } from "./public-etc.ts";
 import type { Sandbox } from "./sandbox.ts";
 import type { SandboxSettings } from "./settings.ts";
 import { stateAlias } from "./state-alias.ts";
@@ -51,7 +52,7 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
     ...usual,
     writable: [...usual.writable, home, temp.path],
     readOnly: [...usual.readOnly, ...programPaths(process.execPath), ...owner.certificateFiles],
-    standIns: [...usual.standIns, ...(isBubblewrap ? userDatabase(own, home) : [])],
+    standIns: isBubblewrap ? [...publicEtc(stateDir), ...usual.standIns, ...userDatabase(own, home)] : [],
     cwdAlias,
     network: "loopback",
   };

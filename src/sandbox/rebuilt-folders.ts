@@ -1,5 +1,5 @@
 import { readlinkSync, type Dirent } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { contains, realPath } from "../base/paths.ts";
 import { nearestRule, outerFirst, type AccessRule, type StandIn } from "./confinement.ts";
 import { entriesOf, inspectTarget } from "./inspect.ts";
@@ -34,7 +34,13 @@ export function withFixedListings(mounts: readonly Mount[], hidden: readonly Acc
  * Shows `source` at `path`. Where other mounts lie inside, the folder is rebuilt round them: a mount on one of its
  * own entries would follow a link that an earlier step left, and keep this step from removing that entry.
  */
-export function withStandIn(mounts: Mount[], { path, source }: StandIn): Mount[] {
+export function withStandIn(given: Mount[], { path, source, isCopy }: StandIn): Mount[] {
+  const isInCopy = (mount: Mount): boolean =>
+    mount.access === "read" &&
+    contains(path, mount.path) &&
+    nearestRule(given, dirname(mount.path)) === undefined &&
+    inspectTarget(join(source, relative(path, mount.path)))?.isFile() === true;
+  const mounts = isCopy ? given.filter((mount) => !isInCopy(mount)) : given;
   const inner = mounts.filter((mount) => mount.path !== path && contains(path, mount.path));
   if (inner.length === 0) return outerFirst<Mount>([...mounts, { access: "read", path, source }]);
 

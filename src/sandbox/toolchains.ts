@@ -2,6 +2,7 @@ import { existsSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { contains, realPath } from "../base/paths.ts";
+import { LONGEST_TICK_MS } from "../worktree/seal.ts";
 import { entriesOf, inspectTarget } from "./inspect.ts";
 
 /** Toolchains that their launchers look for below HOME. Download caches are left out: each run has its own. */
@@ -39,11 +40,7 @@ export function toolchainPaths(env: Record<string, string>, isCovered: (path: st
   const pathsIn = (value = ""): string[] => value.split(delimiter).filter((path) => isAbsolute(path));
   const folders = pathsIn(env["PATH"]);
   // pipx, npm and their like put links on PATH, and the programs elsewhere.
-  const links = folders.flatMap((folder) =>
-    entriesOf(folder)
-      .flatMap((entry) => (entry.isSymbolicLink() ? [join(folder, entry.name)] : []))
-      .filter((link) => isCovered(folder) || leadsOutOfSystem(link)),
-  );
+  const links = folders.flatMap((folder) => linksIn(folder)[isCovered(folder) ? "all" : "outward"]);
   const named = Object.keys(env).filter(
     (name) => TOOLCHAIN_VARIABLES.includes(name) || CERTIFICATE_VARIABLE.test(name),
   );
@@ -53,6 +50,28 @@ export function toolchainPaths(env: Record<string, string>, isCovered: (path: st
     ...named.flatMap((name) => pathsIn(env[name])),
     ...TOOLCHAINS_IN_HOME.map((name) => join(homedir(), name)),
   ];
+}
+
+interface Links {
+  all: string[];
+  outward: string[];
+}
+
+const listed = new Map<string, Links & { stamp: string }>();
+
+/** Reading the links of /usr/bin takes longer than starting a sandbox. None can change without dating its folder. */
+function linksIn(folder: string): Links {
+  const { ino, ctimeMs } = inspectTarget(folder) ?? {};
+  const stamp = `${ino} ${ctimeMs}`;
+  const known = listed.get(folder);
+  if (known?.stamp === stamp) return known;
+  const all = entriesOf(folder).flatMap((entry) =>
+    entry.isSymbolicLink() ? [join(folder, entry.name)] : [],
+  );
+  const links = { all, outward: all.filter(leadsOutOfSystem) };
+  // A change within the same tick of the clock would not show.
+  if (Date.now() - (ctimeMs ?? 0) > LONGEST_TICK_MS) listed.set(folder, { ...links, stamp });
+  return links;
 }
 
 /** Only the first hop is looked at, since /usr/bin and Homebrew have thousands of links. */
