@@ -14,7 +14,7 @@ export function scratch() {
   const folder = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "patchgate-test-")));
   // Windows cannot remove a database that this process has open.
   if (process.platform !== "win32") {
-    // A spare runner may still be opening the database. Unlike `rmSync`, this lists the folder again for each retry.
+    // A runner may still be writing. Unlike `rmSync`, this lists the folder again for each retry.
     onTestFinished(() => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 10 }));
   }
   return folder;

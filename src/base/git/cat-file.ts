@@ -1,4 +1,5 @@
-import { GitError, startGit, type GitTarget } from "./run.ts";
+import { borrowGit } from "./kept.ts";
+import { GitError, type GitTarget } from "./run.ts";
 
 export interface GitObject {
   oid: string;
@@ -20,13 +21,15 @@ const ARGS = ["cat-file", "--batch"];
 
 /** One `git cat-file --batch` process. Requests are pipelined, and git answers them in order. */
 export function openCatFile(target: GitTarget): CatFile {
-  const git = startGit(target, ARGS);
+  const git = borrowGit(target, ARGS);
   const requests: Request[] = [];
   let failure: Error | undefined;
-  git.stdout.on(
-    "data",
-    splitAnswers((object) => requests.shift()?.resolve(object)),
-  );
+  let bytes = 0;
+  const onData = splitAnswers((object) => {
+    bytes += object?.content.length ?? 0;
+    requests.shift()?.resolve(object);
+  });
+  git.stdout.on("data", onData);
   const fail = (error: Error): void => {
     failure = error;
     for (const request of requests.splice(0)) request.reject(error);
@@ -41,7 +44,13 @@ export function openCatFile(target: GitTarget): CatFile {
         git.stdin.write(`${name}\n`);
         process.nextTick(() => git.stdin.uncork());
       }),
-    close: () => git.stdin.end(),
+    close() {
+      // One that still owes answers gives them before it ends.
+      const isFree = requests.length === 0 && !failure;
+      if (isFree) git.stdout.off("data", onData);
+      failure ??= new GitError(target, ARGS, "it was closed");
+      git.giveBack(isFree ? bytes : Infinity);
+    },
   };
 }
 

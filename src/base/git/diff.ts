@@ -1,4 +1,5 @@
 import { MODE, type Change, type TreeEntry } from "../tree.ts";
+import { diffCommit } from "./diff-commit.ts";
 import { gitFields, runGit, type GitTarget } from "./run.ts";
 
 export interface TreeComparison {
@@ -51,6 +52,9 @@ export async function findRenames(git: GitTarget, from: string, to: string): Pro
   );
 }
 
+const PRINTED = ["-r", "--raw", "--numstat", "--patch", "--text", ...PLAIN_DIFF];
+const WITH_BLANK_CONTEXT = ["diff.suppressBlankEmpty=false"];
+
 /** `narrowing` holds further options, or `--` and the paths to compare. */
 export async function diffTrees(
   target: GitTarget,
@@ -58,23 +62,18 @@ export async function diffTrees(
   to: string,
   narrowing: readonly string[] = [],
 ): Promise<TreeDiff> {
-  const { stdout } = await runGit(
-    target,
-    [
-      "diff-tree",
-      "-r",
-      "-z",
-      "--raw",
-      "--numstat",
-      "--patch",
-      "--text",
-      ...PLAIN_DIFF,
-      from,
-      to,
-      ...narrowing,
-    ],
-    { config: ["diff.suppressBlankEmpty=false"] },
+  const args = ["diff-tree", "-z", ...PRINTED, from, to, ...narrowing];
+  return parsePrinted((await runGit(target, args, { config: WITH_BLANK_CONTEXT })).stdout);
+}
+
+/** The same for a commit and its parent, with the folders that differ. */
+export async function diffFromParent(target: GitTarget, commit: string): Promise<TreeDiff> {
+  return parsePrinted(
+    await diffCommit(target, { options: [...PRINTED, "-t"], config: WITH_BLANK_CONTEXT, commit }),
   );
+}
+
+function parsePrinted(stdout: Buffer): TreeDiff {
   // Two fields for each raw line, one for each count, an empty one, then the patch.
   const split = stdout.indexOf("\0\0");
   if (split < 0) return { changes: [], patch: stdout };

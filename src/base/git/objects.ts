@@ -22,7 +22,8 @@ export function openObjects(target: GitTarget): Objects {
 
   function tree(treeish: string): TreeView {
     const listing = memoize(async (folder): Promise<Listing | undefined> => {
-      if (folder === "") return parseTree(await read(`${treeish}^{tree}`));
+      // A process that is kept still knows the tree of a commit that has been pruned since.
+      if (folder === "") return parseTree((await Promise.all([read(treeish), read(`${treeish}^{tree}`)]))[1]);
       const found = await entry(folder);
       return found?.mode === MODE.folder ? parseTree(await read(found.oid)) : undefined;
     });
@@ -39,8 +40,8 @@ export function openObjects(target: GitTarget): Objects {
   }
 
   function close(): void {
+    if (!isClosed) catFile?.close();
     isClosed = true;
-    catFile?.close();
   }
 
   return { tree, blob, [Symbol.dispose]: close };

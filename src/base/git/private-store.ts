@@ -1,5 +1,15 @@
 import { createHash, hash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { renameWhenFree, retryWhileOpen } from "../open-files.ts";
 import type { Repository } from "./repository.ts";
@@ -27,7 +37,8 @@ export function storeTarget(home: string): GitTarget & { gitDir: string } {
 
 export async function openPrivateStore(stateDir: string, repository: Repository): Promise<PrivateStore> {
   const home = repositoryHome(stateDir, repository.root);
-  const store = { ...storeTarget(home), home, repository };
+  const target = storeTarget(home);
+  const store = { ...target, home, repository, packsStamp: () => packsStamp(target.gitDir, repository) };
   if (!existsSync(store.gitDir)) await create(store);
   const shallow = join(repository.commonDir, "shallow");
   mirror(join(store.gitDir, "objects", "info", "alternates"), `${join(repository.commonDir, "objects")}\n`);
@@ -52,6 +63,14 @@ async function create({ home, gitDir, repository }: PrivateStore): Promise<void>
   } finally {
     rmSync(temporary, { recursive: true, force: true });
   }
+}
+
+/** Git keeps its packs open, and reads its settings and the shallow commits once. */
+function packsStamp(gitDir: string, { commonDir }: Repository): string {
+  const folders = [gitDir, commonDir].map((each) => join(each, "objects", "pack")).filter(existsSync);
+  const packs = folders.flatMap((folder) => readdirSync(folder).filter((name) => name.endsWith(".pack")));
+  const files = ["config", "shallow"].map((name) => statSync(join(gitDir, name), { throwIfNoEntry: false }));
+  return [commonDir, ...packs, ...files.map((stats) => stats?.ctimeMs)].join();
 }
 
 function mirror(file: string, content: string | undefined): void {

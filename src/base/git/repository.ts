@@ -73,6 +73,20 @@ export async function openRepository(root: string): Promise<Repository> {
   return { ...repository };
 }
 
+/** Where the repository keeps its files. It blocks, unless this process has opened the repository before. */
+export function foldersOf(root: string): Pick<Repository, "root" | "gitDir" | "commonDir"> {
+  const known = lastOpened.get(root);
+  if (known) return known;
+  const folders = askGit({ cwd: root }, [
+    "rev-parse",
+    "--path-format=absolute",
+    "--git-dir",
+    "--git-common-dir",
+  ]);
+  const [gitDir = "", commonDir = ""] = folders.split("\n");
+  return { root, gitDir, commonDir };
+}
+
 async function openAnew(root: string): Promise<Repository> {
   const found = await findRepository(root);
   if ("root" in found && found.root === root) return found;

@@ -14,6 +14,8 @@ export interface GitTarget {
   signal?: AbortSignal;
   /** What to do when git fails here, if not the usual. */
   repairHint?: string;
+  /** Differs once a process that is running could find objects which a new one would not. */
+  packsStamp?: () => string;
 }
 
 export interface GitOptions {

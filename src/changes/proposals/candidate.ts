@@ -1,6 +1,6 @@
 import { MODE, type Change } from "../../base/tree.ts";
 import type { Continuation } from "../../base/db/changes.ts";
-import { diffTrees, findRenames, isOfFile, listChanges } from "../../base/git/diff.ts";
+import { diffFromParent, diffTrees, findRenames, isOfFile, listChanges } from "../../base/git/diff.ts";
 import type { Objects } from "../../base/git/objects.ts";
 import { ownChanges } from "../../base/git/own-objects.ts";
 import { treeish, type PrivateStore } from "../../base/git/private-store.ts";
@@ -84,7 +84,7 @@ export async function judgeCandidate(
   const { commit, tree } = await importing;
   try {
     const isSmall = isPatchOnly && (content.files?.length ?? 0) <= FEW_FILES;
-    const printed = isSmall ? await diffTrees(store, from, commit, ["-t"]) : undefined;
+    const printed = isSmall ? await diffFromParent(store, commit) : undefined;
     const listed =
       printed?.changes ?? (await listChanges({ git: store, from, to: commit, withFolders: true }));
     const net = listed.filter(isOfFile);

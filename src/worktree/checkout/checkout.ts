@@ -10,7 +10,7 @@ import { fillLfsFiles, readPointer } from "./lfs.ts";
 import type { CheckoutRecord } from "./record.ts";
 import type { WorktreeSettings } from "../settings.ts";
 import { digestOfRules, readSource, withExcludes, type Source } from "./source.ts";
-import { historyFolder, provideHistory, type History } from "./history.ts";
+import { provideHistory, type History } from "./history.ts";
 import { withhold } from "./withhold.ts";
 import { widen } from "./sparse.ts";
 import { changesSince, listGitlinks, type Difference } from "./tree-changes.ts";
@@ -82,10 +82,11 @@ export async function checkOut(
   const source = withExcludes(known ?? (await readSource(repository, settings)), excludes);
   const name = hash("sha1", path).slice(0, 12);
   const gitDir = join(plan.gitDirs, name);
-  const git = openOwnGit(gitDir, join(plan.root, path), source, {
+  const own = openOwnGit(gitDir, join(plan.root, path), source, {
     ...(path === "" && { objects: join(store.gitDir, "objects") }),
     lfsStorage: join(gitDir, "lfs"),
   });
+  const git = path === "" ? { ...own, store } : own;
   const digest = digestOfRules(source, settings);
   const held = plan.used?.checkouts[path];
   if (held && held.digest !== digest) throw new Error("The checkout settings have changed.");
@@ -94,8 +95,8 @@ export async function checkOut(
   const writing = withholding.then(({ tree, differences }) =>
     bringFilesTo(plan, { git, source, tree }, held, differences),
   );
-  const folders = { objects: join(plan.objects, name), shared: join(historyFolder(store.home), name) };
-  const packing = provideHistory({ git, source, commit, isWithheld, digest, tags, ...folders });
+  const objects = join(plan.objects, name);
+  const packing = provideHistory({ store, git, source, commit, isWithheld, digest, tags, objects });
   // Both end before either throws, so that nothing writes into a slot that was given up.
   await Promise.allSettled([writing, packing]);
   const { tree, withheld } = await withholding;

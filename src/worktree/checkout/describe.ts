@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { foldersOf } from "../../base/git/repository.ts";
 import { askGit } from "../../base/git/run.ts";
 import { PATHSPEC_MAGIC } from "../pathspecs.ts";
 import type { WorktreeSettings } from "../settings.ts";
@@ -17,7 +18,7 @@ export interface CheckoutInputs {
 }
 
 /**
- * It blocks for two or three short git commands, so that a verdict can be looked up inside a transaction. A caller
+ * It blocks for one or two short git commands, so that a verdict can be looked up inside a transaction. A caller
  * that is about to check files out gives the rules by which it will.
  */
 export function describeCheckout(
@@ -43,8 +44,5 @@ export function describeTags(root: string): Record<string, string> {
 }
 
 function readRules(root: string, settings: WorktreeSettings): CheckoutRules {
-  const git = { cwd: root };
-  const folders = askGit(git, ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
-  const [gitDir = "", commonDir = ""] = folders.split("\n");
-  return sourceFrom({ root, gitDir, commonDir }, askGit(git, LIST_CONFIG), settings);
+  return sourceFrom(foldersOf(root), askGit({ cwd: root }, LIST_CONFIG), settings);
 }

@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { PrivateStore } from "../../base/git/private-store.ts";
 import type { GitTarget } from "../../base/git/run.ts";
 import { readIfPresent } from "../files.ts";
 import { filtersInCheckout } from "./filters.ts";
@@ -71,6 +72,8 @@ const OWN_CONFIG: GitConfig = {
 export interface OwnGit extends GitTarget {
   gitDir: string;
   workTree: string;
+  /** For the top level, whose objects are the private store's. */
+  store?: PrivateStore;
 }
 
 /** A git dir for our own calls. It lies outside the files, where nothing that runs among them is led to it. */
@@ -120,6 +123,11 @@ export async function withScratchIndex<T>(
 /** For a comparison of two trees, before which git would read the whole index for nothing. */
 export function withoutIndex(git: OwnGit): OwnGit {
   return { ...git, env: { ...git.env, GIT_INDEX_FILE: join(git.gitDir, "no-index") } };
+}
+
+/** For a question about objects alone. The store's git can be kept for the next, since it holds nothing of the worktree. */
+export function readerOf(git: OwnGit): GitTarget {
+  return git.store ?? withoutIndex(git);
 }
 
 /** Makes git go by the files' metadata alone, until it next writes this index. */

@@ -1,16 +1,17 @@
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
-import { join } from "node:path";
-import { STORE_COMMITTER } from "../../base/git/own-objects.ts";
+import { basename, join } from "node:path";
+import type { PrivateStore } from "../../base/git/private-store.ts";
 import { isInHistory } from "../../base/git/repository.ts";
 import { gitText } from "../../base/git/run.ts";
 import { withoutIndex, type OwnGit } from "./git-dir.ts";
-import { packChanges, packCommits, packFiles, type Packer } from "./packs.ts";
+import { linkLoose, splitAtBase } from "./own-commits.ts";
+import { packCommits, packFiles, packObjects, type Packer } from "./packs.ts";
 import type { Source } from "./source.ts";
 import { LIST_TAGS, tagsIn } from "./tags.ts";
 
 // Programs never see the owner's object folder, which also holds stashes, unreachable objects and every version of
-// every file. They get packs with the commits, the tags, and the files of the base and of the proposal, less the
+// every file. They get the commits, the tags, and the files of the base and of the proposal, less the
 // withheld ones. The packs of a base are made once, and linked into each worktree that needs them.
 
 /** What git inside a worktree is given. */
@@ -29,16 +30,18 @@ interface HistoryRequest extends Packer {
   digest: string;
   /** If they are known. */
   tags?: string[];
-  /** The worktree's own object folder, and the one for the packs that worktrees share. */
+  /** The worktree's own object folder. */
   objects: string;
-  shared: string;
+  store: Pick<PrivateStore, "home" | "gitDir">;
 }
+
+/** `shared` is the folder for the packs that worktrees share. */
+type Packing = HistoryRequest & { shared: string };
 
 /** Up to this many commits, their trees are packed too, which `git log -- PATH` needs. Beyond, that takes minutes. */
 const MAX_COMMITS_WITH_TREES = 20_000;
 /** Commits that lie this far back are seldom rewritten, so their pack serves later bases too. */
 const SETTLED_DEPTH = 32;
-const MAX_OWN_COMMITS = 256;
 const KEPT_BASES = 3;
 /** A younger folder may be in the middle of being made or linked. */
 const MIN_AGE_MS = 15 * 60 * 1000;
@@ -49,14 +52,15 @@ export function historyFolder(home: string): string {
 
 /** Leaves exactly the objects that belong to `commit` in the worktree's object folder. */
 export async function provideHistory(given: HistoryRequest): Promise<History> {
-  const request = { ...given, git: withoutIndex(given.git) };
-  const { git, source, commit, objects } = request;
+  const { store, source, commit, objects } = given;
+  const git = withoutIndex(given.git);
+  const request = { ...given, git, shared: join(historyFolder(store.home), basename(objects)) };
   const packs = join(objects, "pack");
   fs.mkdirSync(packs, { recursive: true });
-  const [{ own, base }, tags] = await Promise.all([
+  const [{ added, base }, tags] = await Promise.all([
     commit === null || commit === source.repository.head
-      ? { own: [], base: commit }
-      : splitAtBase(git, commit),
+      ? { added: [], base: commit }
+      : splitAtBase(request, commit, source.repository.head),
     request.tags ?? gitText(source.repository, LIST_TAGS).then(tagsIn),
   ]);
   const shared = base === null ? undefined : await packsOfBase(request, base, tags);
@@ -69,23 +73,14 @@ export async function provideHistory(given: HistoryRequest): Promise<History> {
   for (const name of wanted) {
     if (!present.includes(name)) fs.linkSync(join(shared ?? "", name), join(packs, name));
   }
-  if (own.length > 0 && !present.some((name) => name.startsWith(ownName)))
-    await packChanges(request, own, join(packs, ownName));
+  const unlinked = linkLoose(join(store.gitDir, "objects"), objects, added);
+  if (!present.some((name) => name.startsWith(ownName)))
+    await packObjects(git, unlinked, join(packs, ownName));
   return { objects, tags, refs: base === null ? [] : [`${base} refs/heads/base`, ...tags] };
 }
 
-/** The private store's own commits from `commit` down, each with its tree, and the owner's commit below them. */
-async function splitAtBase(git: OwnGit, commit: string): Promise<{ own: string[][]; base: string | null }> {
-  const format = ["--no-commit-header", "--format=%H %T %cn <%ce>", `--max-count=${MAX_OWN_COMMITS}`];
-  const lines = (await gitText(git, ["rev-list", "--first-parent", ...format, commit])).split("\n");
-  const end = lines.findIndex((line) => !line.endsWith(` ${STORE_COMMITTER}`));
-  const own = (end < 0 ? lines : lines.slice(0, end)).map((line) => line.split(" ", 2));
-  const base = end < 0 && lines.length === MAX_OWN_COMMITS ? own.pop()?.[0] : lines[end]?.split(" ")[0];
-  return { own, base: base ?? null };
-}
-
 /** The folder with the packs of a base, which is made if need be. */
-async function packsOfBase(request: HistoryRequest, base: string, tags: string[]): Promise<string> {
+async function packsOfBase(request: Packing, base: string, tags: string[]): Promise<string> {
   const { source, digest, shared } = request;
   const shallow = hash("sha1", source.files["shallow"] ?? "").slice(0, 8);
   const folder = join(shared, hash("sha1", JSON.stringify([base, tags, digest, shallow])));
@@ -117,7 +112,7 @@ async function packsOfBase(request: HistoryRequest, base: string, tags: string[]
 
 /** One pack of the settled commits, taken from an earlier base where that fits, and one of the rest. */
 async function packAncestry(
-  request: HistoryRequest,
+  request: Packing,
   { base, tips, shallow }: { base: string; tips: string[]; shallow: string },
   folder: string,
 ): Promise<void> {

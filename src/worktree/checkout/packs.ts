@@ -33,18 +33,13 @@ export async function packFiles(packer: Packer, commit: string, prefix: string):
   await pack(git, found.replace(/^.* missing$\n?/gm, "").trim(), prefix);
 }
 
-/** Commits, each given with its tree, and all that they add to their parents. */
-export async function packChanges(packer: Packer, commits: string[][], prefix: string): Promise<void> {
-  const { git } = packer;
-  const args = ["diff-tree", "-r", "-t", "-z", "--root", "--no-commit-id", "--diff-filter=d", "--stdin"];
-  const listing = await gitText(git, args, { input: commits.map(([commit]) => `${commit}\n`).join("") });
-  const ids = visible(packer, listing.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g));
-  // This pack serves one revision in one worktree, whose files are not flushed either.
-  await pack(git, [...commits.flat(), ...ids].join("\n"), prefix, ["core.fsync=none"]);
+/** This pack serves one revision in one worktree, whose files are not flushed either. */
+export function packObjects(git: OwnGit, ids: readonly string[], prefix: string): Promise<void> {
+  return pack(git, ids.join("\n"), prefix, ["core.fsync=none"]);
 }
 
 /** Trees stay whole, so that every commit keeps its id. */
-function visible({ isWithheld }: Packer, entries: Iterable<RegExpExecArray>): string[] {
+export function visible({ isWithheld }: Packer, entries: Iterable<RegExpExecArray>): string[] {
   return Array.from(entries, (match) => match.slice(1) as Entry)
     .filter(([mode, , path]) => mode.endsWith(MODE.folder) || (mode !== MODE.submodule && !isWithheld(path)))
     .map(([, id]) => id);

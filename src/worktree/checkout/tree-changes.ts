@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import { MODE } from "../../base/tree.ts";
+import { diffCommit } from "../../base/git/diff-commit.ts";
+import { treeish } from "../../base/git/private-store.ts";
 import { gitFields, runGit, type GitTarget } from "../../base/git/run.ts";
-import { withoutIndex, type OwnGit } from "./git-dir.ts";
+import { readerOf, withoutIndex, type OwnGit } from "./git-dir.ts";
 import type { CheckoutRecord } from "./record.ts";
 import { fromRaw, type RawPath } from "./staging.ts";
 
@@ -26,9 +28,13 @@ export interface Difference {
   oid: string;
 }
 
+/** Each side is a commit or the empty tree. */
 export async function differencesBetween(git: OwnGit, first: string, second: string): Promise<Difference[]> {
-  const args = ["diff-tree", "-r", "-z", "--ignore-submodules=none", first, second];
-  const { stdout } = await runGit(withoutIndex(git), args);
+  const options = ["-r", "--ignore-submodules=none"];
+  const areCommits = git.store && ![first, second].includes(treeish(git.store.repository, null));
+  const stdout = areCommits
+    ? await diffCommit(readerOf(git), { options, commit: second, against: first })
+    : (await runGit(withoutIndex(git), ["diff-tree", "-z", ...options, first, second])).stdout;
   const records = stdout.toString("latin1").matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]*)\0/g);
   return Array.from(records, ([, from = "", to = "", oid = "", path = ""]) => ({ path, from, to, oid }));
 }
