@@ -5,6 +5,7 @@ import { errnoOf } from "../errors.ts";
 import { replaceFile } from "../whole-files.ts";
 import { redact } from "../secrets/scan.ts";
 import { redactStream } from "../secrets/stream.ts";
+import { gatheredText } from "./gathered-text.ts";
 import { plainStream, plainText } from "./plain-text.ts";
 
 export const LOG_HEAD_CHARS = 256 * 1024;
@@ -36,7 +37,7 @@ export function openLog(file: string, knownSecrets: readonly string[] = []): Log
     write: (text) =>
       (written = written.then(async () => bounded.append(await redact(plainText(text), knownSecrets)))),
     async follow(stream, onText) {
-      for await (const text of redactStream(plainStream(textOf(stream)), knownSecrets)) {
+      for await (const text of redactStream(plainStream(gatheredText(stream)), knownSecrets)) {
         bounded.append(text);
         onText?.(text);
       }
@@ -55,14 +56,6 @@ export function readLog(file: string): string {
   } catch (error) {
     if (errnoOf(error) === "ENOENT") return "";
     throw error;
-  }
-}
-
-async function* textOf(stream: Readable): AsyncGenerator<string> {
-  try {
-    yield* stream.setEncoding("utf8");
-  } catch {
-    // A stream that breaks off has ended: what it gave so far is still logged.
   }
 }
 

@@ -18,7 +18,7 @@ import type { Workspace } from "../../workspaces/workspace.ts";
 import { wantsBaseRun } from "../../worktree/cache/base-caches.ts";
 
 /** Records a verdict's checks, and starts the further runs if any are called for. Call it inside a transaction. */
-type BeginChecks = (validation: Run, report: Report, options?: { succeeds: boolean }) => void;
+export type BeginChecks = (validation: Run, report: Report, options?: { succeeds: boolean }) => void;
 
 /** Reads the diff, which can be done while the verdict is still being reached. */
 export async function planChecks(

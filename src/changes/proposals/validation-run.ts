@@ -12,27 +12,38 @@ import { subjectOfKey, validationKey } from "../../validation/key.ts";
 import { fillBaseCaches, runProfile, type RunRequest } from "../../validation/run-profile.ts";
 import { reportOf } from "../../validation/stored.ts";
 import { storeOf } from "../../workspaces/private-store.ts";
-import { planChecks } from "./checks.ts";
+import { planChecks, type BeginChecks } from "./checks.ts";
 
 const QUEUE_POLL_MS = 200;
 
 /** A validation, inside its runner process. */
 export async function runValidation(run: HostedRun, spec: ValidationSpec): Promise<void> {
   const { db, stateDir } = run.context;
+  const request = await profileRequest(run, spec);
   // The inputs may have changed while the run was queued, and the verdict is of those that it meets.
   const subject = subjectOfKey(findRun(db, run.id)?.key ?? "");
   const key = validationKey(stateDir, run.workspace, subject, spec.profile);
   runs.update(db, { key }, { id: run.id });
   const isOfProposal = findTask(db, run.taskId)?.kind !== "validation";
-  const request = await profileRequest(run, spec);
   // The verdict stands whatever becomes of its checks, which the next caller then starts.
   const unplanned = (error: unknown): undefined => {
     debug("The checks were not begun", error);
   };
-  const [report, beginChecks] = await Promise.all([
-    runProfile({ ...request, fresh: spec.rerun }),
-    isOfProposal ? planChecks(run.context, run.workspace, run.taskId, spec).catch(unplanned) : undefined,
-  ]);
+  let planning: Promise<BeginChecks | undefined> | undefined;
+  // The diff is read while a step runs, when this process has nothing else to do.
+  const plan = (): typeof planning =>
+    isOfProposal
+      ? (planning ??= planChecks(run.context, run.workspace, run.taskId, spec).catch(unplanned))
+      : undefined;
+  const report = await runProfile({
+    ...request,
+    fresh: spec.rerun,
+    onChild(child) {
+      run.adopt(child);
+      void plan();
+    },
+  });
+  const beginChecks = await plan();
   run.finish(report, () => {
     try {
       beginChecks?.(required(findRun(db, run.id), "The validation"), report, { succeeds: true });
