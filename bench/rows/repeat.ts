@@ -68,11 +68,14 @@ const PROJECTS = {
     target: { atMost: 1.5, orMoreMs: 1000 },
   },
   cargo: {
-    files: { "Cargo.toml": '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n' },
+    files: {
+      "Cargo.toml": '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n',
+      "Cargo.lock": 'version = 3\n\n[[package]]\nname = "app"\nversion = "1.0.0"\n',
+    },
     edited: "src/lib.rs",
     line: (value) => `#[test] fn a() { assert!(${value} > 0); }`,
-    preparation: ["cargo fetch"],
-    checks: ["cargo test --offline"],
+    preparation: ["cargo fetch --locked"],
+    checks: ["cargo test --offline --locked"],
     target: { atMost: 3 },
   },
   cmake: {

@@ -1,9 +1,9 @@
 import { nameSome } from "../base/page.ts";
 import { openObjects } from "../base/git/objects.ts";
 import type { PrivateStore } from "../base/git/private-store.ts";
-import type { BaseCaches } from "../worktree/cache/base-caches.ts";
 import type { PreparationCache } from "../worktree/cache/preparation-cache.ts";
 import type { Worktree } from "../worktree/worktree.ts";
+import type { RunCaches } from "./base-caches.ts";
 import { runPreparationStep } from "./downloads.ts";
 import { ABORTED } from "./explain.ts";
 import { FailureReader } from "./failures/reader.ts";
@@ -33,7 +33,7 @@ export type Findings = Pick<
 export interface SequenceContext extends StepContext {
   worktree: Worktree;
   cache?: PreparationCache;
-  baseCaches?: BaseCaches;
+  baseCaches?: RunCaches;
   /** The values of the owner's variables that no report may show. */
   secrets: readonly string[];
   store: PrivateStore;
@@ -115,11 +115,16 @@ async function runSteps(
   context: SequenceContext,
   view: "key" | "whole" = "whole",
 ): Promise<Ending> {
-  const { store, commit, worktree, profile, findings, signal } = context;
+  const { store, commit, worktree, profile, findings, signal, baseCaches, log } = context;
   let changed: string[] | undefined;
   for (const step of steps) {
     const name = JSON.stringify(step.name);
     if (signal.aborted) return ABORTED;
+    if (steps !== profile.validation && baseCaches?.hasDownloadsOf(step)) {
+      await log.write(`==> Restored from the base's downloads: ${step.name}\n`);
+      continue;
+    }
+    if (view === "whole") await baseCaches?.restoreFor(step);
     const limit = timeLimit(step, profile, deadline);
     if (limit.ms <= 0) {
       return incomplete(

@@ -5,7 +5,7 @@ import { matcher } from "./pathspecs.ts";
 import { keyFileMatcher, wordsOf, type PreparationSpec } from "./preparation.ts";
 
 /** The files by which package managers and build tools decide what to install. */
-const isManifest = matcher(
+export const isManifest = matcher(
   [
     "package.json package-lock.json npm-shrinkwrap.json pnpm-*.yaml .pnpmfile.* .npmrc .yarnrc* bunfig.toml",
     "**/.yarn/{releases,plugins} *.lock *.lockb /patches *.patch *.tgz *.gyp *.prisma .nvmrc .node-version .tool-versions mise.toml",

@@ -7,7 +7,7 @@ import { outputOf } from "../base/process/output.ts";
 // system's `find` compares the two, several times faster than a walk in JavaScript.
 
 /** The coarsest file systems count in steps of two seconds. */
-const LONGEST_TICK_MS = 3000;
+export const LONGEST_TICK_MS = 3000;
 
 /**
  * Linux file systems that set ctime at the first write through a memory map, by their numbers in statfs(2). tmpfs

@@ -66,6 +66,7 @@ async function runSteps(
   for (const [position, step] of profile.validation.entries()) {
     if (!positions.includes(position)) continue;
     const reader = new FailureReader([context.instance.root, store.repository.root]);
+    await context.baseCaches?.restoreFor(step);
     const limit = timeLimit(step, profile, performance.now() + budget.ms);
     const { report, outcome } = await runStep(step, limit, { ...context, instance: probes.instance }, reader);
     budget.ms -= outcome.reason === "timeout" ? Math.max(limit.ms, report.duration_ms) : report.duration_ms;

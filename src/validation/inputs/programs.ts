@@ -75,7 +75,14 @@ function interpreterOf(program: string): string {
 }
 
 export function chosenVersions(): [name: string, stamp: string][] {
-  return VERSION_CHOICES.map((name) => [`~/${name}`, stampFile(join(homedir(), name))]);
+  return [
+    ...VERSION_CHOICES.map((name): [string, string] => [`~/${name}`, stampFile(join(homedir(), name))]),
+    // `rustup update` replaces a toolchain under its old name, and notes that here.
+    ...stampFolder(
+      join(process.env["RUSTUP_HOME"] ?? join(homedir(), ".rustup"), "update-hashes"),
+      () => true,
+    ),
+  ];
 }
 
 /** Stamps of all that a step's own program could go on to start by name. */

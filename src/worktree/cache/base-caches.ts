@@ -7,7 +7,7 @@ import { runGit } from "../../base/git/run.ts";
 import { readJson } from "../files.ts";
 import { MAX_AGE_MS } from "./entries.ts";
 
-// Only a run on HEAD saves the caches of its home. Every other run starts from a private copy, and saves nothing.
+// Only a run on HEAD saves its downloads and builds. Every other run starts from a private copy, and saves nothing.
 
 /** One saved set of caches. */
 export interface SavedCaches {
@@ -22,19 +22,23 @@ export interface CacheStorage<Saved extends SavedCaches = SavedCaches> {
   /** The most recently used first. */
   list(): Saved[];
   restore(saved: Saved): Promise<boolean>;
-  /** Whether the home's caches hold anything that was not restored. */
+  /** Whether the run has made anything that is worth saving. */
   hasGrown(): Promise<boolean>;
   save(about: SavedCaches): Promise<void>;
   forget(saved: Saved): void;
 }
 
 /** A fault of these caches never fails a run. */
-export interface BaseCaches {
-  /** Call it before any step. */
-  restore(): Promise<void>;
-  /** Call it after the last. */
+export interface BaseCaches<Saved> {
+  /** Call it before any step that uses them. Gives the set that was restored. */
+  restore(): Promise<Saved | undefined>;
+  /** Call it after the last step. */
   finish(): Promise<void>;
 }
+
+const SET_KINDS = ["home", "build"] as const;
+
+type SetKind = (typeof SET_KINDS)[number];
 
 export interface CacheUse {
   store: PrivateStore;
@@ -51,13 +55,21 @@ const OTHER_SETS = 1;
 
 const baseRunSchema = z.object({ key: z.string(), head: z.string(), is_done: z.boolean(), at: z.number() });
 
-/** It goes with the caches when they are collected. */
-export function baseRunFile(home: string): string {
-  return join(home, "base-run.json");
+function baseRunFile(home: string, kind: SetKind): string {
+  return join(home, `base-run-${kind}.json`);
 }
 
-function baseRunOf(store: PrivateStore, key: string): z.infer<typeof baseRunSchema> | undefined {
-  const noted = readJson(baseRunFile(store.home), baseRunSchema);
+/** They go with the caches when those are collected. */
+export function baseRunFiles(home: string): string[] {
+  return SET_KINDS.map((kind) => baseRunFile(home, kind));
+}
+
+function baseRunOf(
+  store: PrivateStore,
+  key: string,
+  kind: SetKind,
+): z.infer<typeof baseRunSchema> | undefined {
+  const noted = readJson(baseRunFile(store.home, kind), baseRunSchema);
   const holds = noted?.key === key && noted.head === store.repository.head;
   return holds && Date.now() - noted.at < MAX_AGE_MS ? noted : undefined;
 }
@@ -66,13 +78,15 @@ export function noteBaseRun(
   { home, repository: { head } }: PrivateStore,
   key: string,
   is_done: boolean,
+  kinds: readonly SetKind[] = SET_KINDS,
 ): void {
-  writeFileSync(baseRunFile(home), JSON.stringify({ key, head, is_done, at: Date.now() }));
+  for (const kind of kinds)
+    writeFileSync(baseRunFile(home, kind), JSON.stringify({ key, head, is_done, at: Date.now() }));
 }
 
 /** Whether a proposal's run has downloaded or built what a run on HEAD might save for the next. */
 export function wantsBaseRun(store: PrivateStore, key: string): boolean {
-  return baseRunOf(store, key)?.is_done === false;
+  return SET_KINDS.some((kind) => baseRunOf(store, key, kind)?.is_done === false);
 }
 
 /** Code that was HEAD on another branch, such as a stranger's under review, gets no say in this one's verdicts. */
@@ -89,34 +103,35 @@ export async function findInherited<Saved extends SavedCaches>(
   return undefined;
 }
 
-/** `forgetProject` runs `FORGET_PROJECT`. */
-export function baseCaches(
+export function baseCaches<Saved extends SavedCaches>(
   { store, key, commit, fresh, isPartial }: CacheUse,
-  storage: CacheStorage,
-  forgetProject: () => Promise<void>,
-): BaseCaches {
+  kind: SetKind,
+  storage: CacheStorage<Saved>,
+): BaseCaches<Saved> {
   const { head } = store.repository;
-  let inherited: SavedCaches | undefined;
-  let restored: SavedCaches | undefined;
-  const note = (isDone: boolean): void => noteBaseRun(store, key, isDone);
+  let inherited: Saved | undefined;
+  let restored: Saved | undefined;
+  const note = (isDone: boolean): void => noteBaseRun(store, key, isDone, [kind]);
 
-  async function restore(): Promise<void> {
+  async function restore(): Promise<Saved | undefined> {
     inherited = await findInherited(store, storage.list());
     if (inherited && !fresh && (await storage.restore(inherited))) restored = inherited;
+    return restored;
   }
 
   async function finish(): Promise<void> {
     if (commit !== head) {
-      const isSettled = inherited?.commit === head || baseRunOf(store, key) !== undefined;
+      const isSettled = inherited?.commit === head || baseRunOf(store, key, kind) !== undefined;
       if (!isSettled && (await storage.hasGrown())) note(false);
       return;
     }
     // The further runs behind findings come here again and again, and each leaves a little more.
     if (restored?.commit === head && isPartial) return;
+    // Each of cargo's commands builds the dependencies in its own way, so only a run of all the checks has them all.
+    if (kind === "build" && isPartial) return;
     if (!(await storage.hasGrown())) return note(true);
     const others = storage.list().filter((saved) => saved.saved_at !== inherited?.saved_at);
     try {
-      await forgetProject();
       await storage.save({ commit, saved_at: restored?.saved_at ?? Date.now() });
     } finally {
       note(true);
@@ -125,7 +140,8 @@ export function baseCaches(
     }
   }
 
-  const quietly = (work: () => Promise<void>) => (): Promise<void> =>
-    work().catch((error: unknown) => debug("The base's caches were passed over", error));
-  return { restore: quietly(restore), finish: quietly(finish) };
+  const passOver = (error: unknown): undefined => {
+    debug("The base's caches were passed over", error);
+  };
+  return { restore: () => restore().catch(passOver), finish: () => finish().catch(passOver) };
 }

@@ -10,12 +10,17 @@ import { seal, touchedSince } from "../seal.ts";
 // An entry is a folder named `<key>-<id>`, with `entry.json` and one numbered copy for each output. It appears and
 // disappears by one rename, and is never written to in between.
 
+/** What cached steps made, the caches of a home, and the dependencies that cargo has built. */
+export const KINDS = ["preparation", "home", "build"] as const;
+
 const entrySchema = z.object({
   id: z.string(),
-  /** What cached steps made, or the caches of a home. */
-  kind: z.enum(["preparation", "home"]),
-  /** Of a home: the HEAD whose run saved it. */
+  kind: z.enum(KINDS),
+  /** Of a home or a build: the HEAD whose run saved it, and a digest of that run's programs and settings. */
   commit: z.string().optional(),
+  inputs: z.string().optional(),
+  /** Of a build: how many units of dependencies it has. */
+  units: z.number().optional(),
   /** In place of outputs: why these steps run every time. */
   obstacle: z.string().optional(),
   /** From the slot's folder, which holds both the worktree and its home. */
@@ -37,11 +42,11 @@ export interface StoredEntry {
 /** No key can hold what a registry would send today. This bounds how old that answer may be. */
 export const MAX_AGE_MS = 24 * 60 * 60 * 1000;
 
-/** A home's caches grow with each HEAD, so after this long they are begun anew. */
-const MAX_HOME_AGE_MS = 7 * MAX_AGE_MS;
+/** The base's caches grow with each HEAD, so after this long they are begun anew. */
+const MAX_BASE_AGE_MS = 7 * MAX_AGE_MS;
 
 export function isCurrent(kind: CacheEntry["kind"], savedAt: number): boolean {
-  return Math.abs(Date.now() - savedAt) < (kind === "home" ? MAX_HOME_AGE_MS : MAX_AGE_MS);
+  return Math.abs(Date.now() - savedAt) < (kind === "preparation" ? MAX_AGE_MS : MAX_BASE_AGE_MS);
 }
 
 export function cacheFolder(home: string): string {

@@ -10,18 +10,39 @@ import { hasChanged, sealOutputs } from "./kept-outputs.ts";
 import { restoreOutputs } from "./restore.ts";
 import { saveEntry } from "./save.ts";
 
-type Saved = SavedCaches & StoredEntry;
+export type SavedSet = SavedCaches & StoredEntry;
 
-function listSets({ store }: Lease, key: string): Saved[] {
-  return [...entriesWithKey(store.home, `home-${key}`)].map((stored) => ({
+export function listSets({ store }: Lease, name: string): SavedSet[] {
+  return [...entriesWithKey(store.home, name)].map((stored) => ({
     ...stored,
     commit: stored.entry.commit ?? "",
     saved_at: stored.entry.saved_at,
   }));
 }
 
-/** The base's caches, for a run on this machine. */
-export function hostCaches(lease: Lease, key: string): CacheStorage<Saved> {
+export async function saveSet(
+  lease: Lease,
+  name: string,
+  about: Parameters<typeof saveEntry>[2],
+  outputs: string[],
+): Promise<void> {
+  const saved = await saveEntry(lease, name, about, outputs, async (to) => {
+    for (const [index, output] of outputs.entries()) await copyTree(output, join(to, String(index)));
+    return [];
+  });
+  await saved.publish();
+  await sealOutputs(lease, saved.entry);
+}
+
+export function forgetSet({ store }: Lease, { folder }: SavedSet): void {
+  discard(store.home, [folder]);
+}
+
+/** The caches of the base's home, for a run on this machine. */
+export function hostCaches(
+  lease: Lease,
+  { key, inputs }: { key: string; inputs?: string },
+): CacheStorage<SavedSet> {
   const home = homeOf(lease);
   let restored = 0;
   // A folder that the owner has opened to the sandbox is a link here, and stays theirs.
@@ -30,31 +51,24 @@ export function hostCaches(lease: Lease, key: string): CacheStorage<Saved> {
       .map((path) => join(home, path))
       .filter((path) => inspect(path)?.isDirectory());
   return {
-    list: () => listSets(lease, key),
+    list: () => listSets(lease, `home-${key}`),
     async restore(saved) {
-      if (await restoreOutputs(lease, saved)) restored = saved.entry.outputs.length;
-      return restored > 0;
+      const isRestored = await restoreOutputs(lease, saved);
+      if (isRestored) restored = saved.entry.outputs.length;
+      return isRestored;
     },
     async hasGrown() {
       const folders = present();
       return folders.length > restored || (folders.length > 0 && hasChanged(lease, "home", folders));
     },
-    async save(about) {
-      const folders = present();
-      const saved = await saveEntry(lease, `home-${key}`, { ...about, kind: "home" }, folders, async (to) => {
-        for (const [index, folder] of folders.entries()) await copyTree(folder, join(to, String(index)));
-        return [];
-      });
-      await saved.publish();
-      await sealOutputs(lease, saved.entry);
-    },
-    forget: ({ folder }) => discard(lease.store.home, [folder]),
+    save: (about) => saveSet(lease, `home-${key}`, { ...about, kind: "home", inputs }, present()),
+    forget: (saved) => forgetSet(lease, saved),
   };
 }
 
 /** Copies the base's caches into the home of a warm worktree, where it has none of its own yet. */
 export async function seedHome(lease: Lease, key: string): Promise<void> {
-  const saved = await findInherited(lease.store, listSets(lease, key));
+  const saved = await findInherited(lease.store, listSets(lease, `home-${key}`));
   if (!saved) return;
   const { slot } = lease;
   markUsed(saved.folder);

@@ -1,8 +1,8 @@
-import { lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { renameWhenFree } from "../../base/open-files.ts";
 import * as z from "zod";
-import type { CacheEntry } from "./entries.ts";
+import { KINDS, type CacheEntry } from "./entries.ts";
 import { hasPlainParents, inspect, readJson, removeTree } from "../files.ts";
 import type { Lease } from "../lease.ts";
 import { seal, touchedSince } from "../seal.ts";
@@ -41,12 +41,13 @@ export async function sealOutputs(lease: Lease, entry: CacheEntry): Promise<void
 
 /** Moves the sealed outputs out of the worktree, less what the run touched. Gives the most that they can take on disk. */
 export async function keepOutputs(lease: Lease): Promise<number> {
-  const [made, caches] = await Promise.all([keep(lease, "preparation"), keep(lease, "home")]);
-  return made + caches;
+  const sizes = await Promise.all(KINDS.map((kind) => keep(lease, kind)));
+  return sizes.reduce((sum, bytes) => sum + bytes, 0);
 }
 
 async function keep(lease: Lease, kind: Kind): Promise<number> {
   const outputs = readJson(keptPath(lease, kind, "outputs.json"), outputsSchema);
+  const moved: string[] = [];
   for (const { path, name, ino, mode } of outputs?.folders ?? []) {
     const stats = hasPlainParents(lease.slot.folder, path)
       ? inspect(join(lease.slot.folder, path))
@@ -54,8 +55,9 @@ async function keep(lease: Lease, kind: Kind): Promise<number> {
     // A run without this cache may have made a folder of the same name.
     if (inspect(keptPath(lease, kind, name)) || stats?.ino !== ino || stats.mode !== mode) continue;
     renameWhenFree(join(lease.slot.folder, path), keptPath(lease, kind, name));
-    await dropTouched(lease, kind, name);
+    moved.push(name);
   }
+  await dropTouched(lease, kind, moved);
   return outputs?.bytes ?? 0;
 }
 
@@ -69,15 +71,21 @@ export async function reuseOutputs(lease: Lease, entry: CacheEntry): Promise<voi
   const { kind } = entry;
   const outputs = readJson(keptPath(lease, kind, "outputs.json"), outputsSchema);
   if (outputs?.entry !== entry.id) return;
-  for (const { path, name } of outputs.folders.filter(({ name }) => inspect(keptPath(lease, kind, name)))) {
-    await dropTouched(lease, kind, name);
+  const kept = outputs.folders.filter(({ name }) => inspect(keptPath(lease, kind, name)));
+  await dropTouched(
+    lease,
+    kind,
+    kept.map(({ name }) => name),
+  );
+  for (const { path, name } of kept)
     renameWhenFree(keptPath(lease, kind, name), join(lease.slot.folder, path));
-  }
 }
 
-async function dropTouched(lease: Lease, kind: Kind, name: string): Promise<void> {
-  const folder = keptPath(lease, kind, name);
-  const touched = await touchedSince(keptPath(lease, kind, "seal"), [folder]);
-  const children = new Set(touched.map((path) => relative(folder, path).split(sep)[0]));
-  for (const child of readdirSync(folder)) if (children.has(child)) await removeTree(join(folder, child));
+async function dropTouched(lease: Lease, kind: Kind, names: readonly string[]): Promise<void> {
+  if (names.length === 0) return;
+  const home = keptPath(lease, kind);
+  const folders = names.map((name) => join(home, name));
+  const touched = await touchedSince(join(home, "seal"), folders);
+  const children = new Set(touched.map((path) => join(home, ...relative(home, path).split(sep).slice(0, 2))));
+  for (const child of children) if (!folders.includes(child)) await removeTree(child);
 }

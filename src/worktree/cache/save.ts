@@ -27,7 +27,7 @@ export async function savePreparation(lease: Lease, key: string, outputs: string
 export async function saveEntry(
   { store, slot, settings, temp }: Lease,
   key: string,
-  about: Pick<CacheEntry, "kind" | "commit" | "saved_at">,
+  about: Pick<CacheEntry, "kind" | "commit" | "inputs" | "units" | "saved_at">,
   outputs: string[],
   copy: (unfinished: string) => Promise<string[]>,
 ): Promise<Unpublished> {

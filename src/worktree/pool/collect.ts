@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/errors.ts";
-import { baseRunFile } from "../cache/base-caches.ts";
+import { baseRunFiles } from "../cache/base-caches.ts";
 import { cacheFolder, trimCache } from "../cache/entries.ts";
 import { diskUse } from "../files.ts";
 import { historyFolder } from "../checkout/history.ts";
@@ -23,7 +23,7 @@ interface Collecting {
 export async function collectWorktrees(home: string, { idle, keepLfs }: Collecting): Promise<Collection> {
   const collection: Collection = { removed: 0, failures: [] };
   if (idle) trimCache(home, 0);
-  if (idle) discard(home, [baseRunFile(home)]);
+  if (idle) discard(home, baseRunFiles(home));
   if (idle && !listSlots(home).some(isInUse))
     discard(home, [historyFolder(home), ...(keepLfs ? [] : [uncommittedLfsStorage(home)])]);
   for (const found of listSlots(home)) {

@@ -1,12 +1,12 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { treeish } from "../../base/git/private-store.ts";
 import { gitFields, gitText, runGit } from "../../base/git/run.ts";
 import { pathRules } from "../../patch/path-rules.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import { nulTerminated, withScratchIndex, type OwnGit } from "../checkout/git-dir.ts";
-import { historyFolder, provideHistory } from "../checkout/history.ts";
+import { provideHistory } from "../checkout/history.ts";
 import { writeInnerGit } from "../checkout/inner-git.ts";
 import { fillLfsFiles } from "../checkout/lfs.ts";
 import { asArguments, WITHOUT_LFS } from "../checkout/source.ts";
@@ -51,12 +51,11 @@ export async function moveShared(
   );
   const { changed, gitlinks } = changesSince(record, differences);
   const { objects } = top.history;
-  const shared = join(historyFolder(store.home), basename(objects));
   const [dirty, history] = await Promise.all([
     gitFields(git, ["diff-files", "--name-only", "-z", "--ignore-submodules=all"]),
     commit === top.commit
       ? top.history
-      : provideHistory({ git, source, commit, isWithheld, digest: record.digest, objects, shared }),
+      : provideHistory({ store, git, source, commit, isWithheld, digest: record.digest, objects }),
   ]);
   if (!isDeepStrictEqual(gitlinks, record.gitlinks)) throw new Error("A submodule has changed.");
   const moved = { ...top, commit, history, changed, record: { ...record, tree, withheld } };
