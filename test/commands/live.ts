@@ -4,8 +4,9 @@ import { createRepo } from "../support/repo.ts";
 import { openCommands, sh } from "./support.ts";
 
 const FILES = { "f.txt": "a\n", "g.txt": "g\n", ".gitignore": "deps\nout\n" };
+// Git and tar remove a file just before they write it.
 const WATCH = sh(
-  'echo watching; while :; do now=$(cat f.txt); [ "$now" = "$last" ] || echo "saw $now"; last=$now; sleep 0.1; done',
+  'echo watching; while :; do now=$(cat f.txt 2>/dev/null | grep . || { sleep 0.02; cat f.txt; }); [ "$now" = "$last" ] || echo "saw $now"; last=$now; sleep 0.1; done',
 );
 
 export const LIVE_SCENES = {

@@ -38,7 +38,8 @@ export async function resetCopy(
   const { remove, send } = difference(held, manifest);
   // A path that we never sent may be taken by something that a command made.
   const changed = [...new Set([...remove, ...send])].sort();
-  if (changed.length > 0) await sendDifference(shell, contents, { remove: changed, send });
+  const hasFile = (path: string): boolean => (sent.get(path) ?? FOLDER) !== FOLDER && !touched.has(path);
+  if (changed.length > 0) await sendDifference(shell, contents, { remove: changed, send }, hasFile);
 
   const hasNewRules = changed.some((path) => posix.basename(path) === ".gitignore");
   const folders =

@@ -8,12 +8,14 @@ import type { Shell } from "./shell.ts";
 
 const ARCHIVE_BYTES = 8 * 1024 * 1024;
 
-/** With `-m`, files get the engine's own time, which is what incremental builds there go by. */
-const UNPACK = `tar -x -z -m -o -f ${INPUT} -C ${VOLUME}`;
-
 /** A step may have made a folder read-only. */
-const REMOVE = `cd ${TREE}
-xargs -0 rm -rf <${INPUT} 2>/dev/null || { chmod -R u+rwX .; xargs -0 rm -rf <${INPUT}; }`;
+const insisting = (command: string): string =>
+  `${command} 2>/dev/null || { chmod -R u+rwX ${TREE}; ${command}; }`;
+
+/** With `-m`, files get the engine's own time, which is what incremental builds there go by. */
+const UNPACK = insisting(`tar -x -z -m -o -f ${INPUT} -C ${VOLUME}`);
+
+const REMOVE = `cd ${TREE}\n${insisting(`xargs -0 rm -rf <${INPUT}`)}`;
 
 /**
  * The worktree's own `.git` borrows objects from this machine, so the copy gets a repository with one commit, made
@@ -49,13 +51,21 @@ export async function removePaths(shell: Shell, paths: readonly string[]): Promi
   if (paths.length > 0) await shell.run(REMOVE, pathList(paths));
 }
 
-/** Makes the copy hold the worktree's files. It also brings up to date the list of them that a survey goes by. */
+/**
+ * Makes the copy hold the worktree's files. It also brings up to date the list of them that a survey goes by. Where the
+ * copy `hasFile` already, tar replaces it in one go, so that a watcher does not take it for deleted.
+ */
 export async function sendDifference(
   shell: Shell,
   { root, manifest, untracked }: Contents,
   { remove, send }: Difference,
+  hasFile: (path: string) => boolean = () => false,
 ): Promise<void> {
-  await removePaths(shell, remove);
+  const isReplaced = (path: string): boolean => hasFile(path) && (manifest.get(path) ?? FOLDER) !== FOLDER;
+  await removePaths(
+    shell,
+    remove.filter((path) => !isReplaced(path)),
+  );
   let entries: TarEntry[] = [folderEntry("tree")];
   let bytes = 0;
   for (const path of send) {
