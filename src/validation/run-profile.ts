@@ -6,7 +6,7 @@ import type { ProcessId } from "../base/process/identity.ts";
 import { openLog, type Log } from "../base/process/log.ts";
 import { hasWholeNetwork, type SandboxSettings } from "../sandbox/settings.ts";
 import { redact, secretValues } from "../base/secrets/scan.ts";
-import { noteBaseRun, wantsBaseRun } from "../worktree/cache/base-caches.ts";
+import { settleBaseRun, wantsBaseRun } from "../worktree/cache/base-caches.ts";
 import type { WorktreeSettings } from "../worktree/settings.ts";
 import { cachesKey, openBaseCaches } from "./base-caches.ts";
 import { brokeDown, noSandbox } from "./explain.ts";
@@ -65,7 +65,7 @@ export async function fillBaseCaches(request: RunRequest): Promise<void> {
   if (head === null || signal.aborted || !wantsBaseRun(store, cachesKey(request))) return;
   await runProfile({ ...request, commit: head, fresh: false, onProgress: () => undefined });
   // A HEAD that cannot be prepared is not tried again and again.
-  if (!signal.aborted) noteBaseRun(store, cachesKey(request), true);
+  if (!signal.aborted) settleBaseRun(store, cachesKey(request));
 }
 
 async function runLogged(request: RunRequest, findings: Findings): Promise<Outcome> {

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { debug } from "../../base/debug.ts";
@@ -19,6 +19,8 @@ export interface SavedCaches {
 
 /** Where the sets of one key are kept: on this machine, or with a container engine. */
 export interface CacheStorage<Saved extends SavedCaches = SavedCaches> {
+  /** The only slot's folder that the sets serve, if they do not serve all. */
+  slot?: string;
   /** The most recently used first. */
   list(): Saved[];
   restore(saved: Saved): Promise<boolean>;
@@ -53,7 +55,15 @@ export interface CacheUse {
 /** So that a visit to another branch does not cost the first its downloads. */
 const OTHER_SETS = 1;
 
-const baseRunSchema = z.object({ key: z.string(), head: z.string(), is_done: z.boolean(), at: z.number() });
+const baseRunSchema = z.object({
+  key: z.string(),
+  head: z.string(),
+  is_done: z.boolean(),
+  at: z.number(),
+  slot: z.string().optional(),
+});
+
+type BaseRun = z.infer<typeof baseRunSchema>;
 
 function baseRunFile(home: string, kind: SetKind): string {
   return join(home, `base-run-${kind}.json`);
@@ -64,29 +74,33 @@ export function baseRunFiles(home: string): string[] {
   return SET_KINDS.map((kind) => baseRunFile(home, kind));
 }
 
-function baseRunOf(
-  store: PrivateStore,
-  key: string,
-  kind: SetKind,
-): z.infer<typeof baseRunSchema> | undefined {
+function baseRunOf(store: PrivateStore, key: string, kind: SetKind): BaseRun | undefined {
   const noted = readJson(baseRunFile(store.home, kind), baseRunSchema);
-  const holds = noted?.key === key && noted.head === store.repository.head;
-  return holds && Date.now() - noted.at < MAX_AGE_MS ? noted : undefined;
+  if (noted?.key !== key || noted.head !== store.repository.head) return undefined;
+  const isLost = noted.slot !== undefined && !existsSync(noted.slot);
+  return !isLost && Date.now() - noted.at < MAX_AGE_MS ? noted : undefined;
 }
 
-export function noteBaseRun(
+function noteBaseRun(
   { home, repository: { head } }: PrivateStore,
-  key: string,
-  is_done: boolean,
-  kinds: readonly SetKind[] = SET_KINDS,
+  kind: SetKind,
+  run: Omit<BaseRun, "head" | "at">,
 ): void {
-  for (const kind of kinds)
-    writeFileSync(baseRunFile(home, kind), JSON.stringify({ key, head, is_done, at: Date.now() }));
+  writeFileSync(baseRunFile(home, kind), JSON.stringify({ ...run, head, at: Date.now() }));
+}
+
+function wantedKinds(store: PrivateStore, key: string): SetKind[] {
+  return SET_KINDS.filter((kind) => baseRunOf(store, key, kind)?.is_done === false);
 }
 
 /** Whether a proposal's run has downloaded or built what a run on HEAD might save for the next. */
 export function wantsBaseRun(store: PrivateStore, key: string): boolean {
-  return SET_KINDS.some((kind) => baseRunOf(store, key, kind)?.is_done === false);
+  return wantedKinds(store, key).length > 0;
+}
+
+/** Whatever the run on this HEAD has not saved is wanted no longer. */
+export function settleBaseRun(store: PrivateStore, key: string): void {
+  for (const kind of wantedKinds(store, key)) noteBaseRun(store, kind, { key, is_done: true });
 }
 
 /** Code that was HEAD on another branch, such as a stranger's under review, gets no say in this one's verdicts. */
@@ -111,7 +125,7 @@ export function baseCaches<Saved extends SavedCaches>(
   const { head } = store.repository;
   let inherited: Saved | undefined;
   let restored: Saved | undefined;
-  const note = (isDone: boolean): void => noteBaseRun(store, key, isDone, [kind]);
+  const note = (is_done: boolean): void => noteBaseRun(store, kind, { key, is_done, slot: storage.slot });
 
   async function restore(): Promise<Saved | undefined> {
     inherited = await findInherited(store, storage.list());

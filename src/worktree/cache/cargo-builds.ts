@@ -22,6 +22,7 @@ export function cargoBuilds(
   const findTargets = async (): Promise<string[]> => targetFolders(root, await trackedFiles(lease));
   let restored: SavedSet | undefined;
   return {
+    slot: slot.folder,
     list: () => listSets(lease, name),
     async restore(saved) {
       if ((await fits(saved)) && (await restoreOutputs(lease, saved))) restored = saved;

@@ -10,21 +10,27 @@ export interface KeptSlots<Kept extends Dated> {
   home: string;
   holder: string;
   read: (slot: Slot) => Kept | undefined;
+  /** How much work a slot saves. */
+  worth?: (record: Kept) => number;
 }
 
-/** The most recently used first. */
+/** Those of most worth first, and then the most recently used. */
 function listKept<Kept extends Dated>({
   home,
   holder,
   read,
+  worth,
 }: KeptSlots<Kept>): { slot: Slot; record?: Kept }[] {
   return listSlots(home)
     .filter((slot) => isKept(slot) && slot.holder === holder)
-    .map((slot) => ({ slot, record: read(slot) }))
-    .sort((a, b) => (b.record?.released_at ?? 0) - (a.record?.released_at ?? 0));
+    .map((slot) => {
+      const record = read(slot);
+      return { slot, record, worth: record ? (worth?.(record) ?? 0) : -1, at: record?.released_at ?? 0 };
+    })
+    .sort((a, b) => b.worth - a.worth || b.at - a.at);
 }
 
-/** Claims the most recently used slot that suits. */
+/** Claims the first slot that suits. */
 export function takeFrom<Kept extends Dated>(
   slots: KeptSlots<Kept>,
   suits: (record: Kept) => boolean = () => true,
@@ -41,7 +47,7 @@ export function takeFrom<Kept extends Dated>(
   return undefined;
 }
 
-/** Asks `keeps` about each slot, the most recently used first, and leaves the others to the next collection. */
+/** Asks `keeps` about each slot in that order, and leaves the others to the next collection. */
 export function trimKept<Kept extends Dated>(slots: KeptSlots<Kept>, keeps: (record: Kept) => boolean): void {
   for (const { slot, record } of listKept(slots)) {
     const surplus = record && keeps(record) ? undefined : claimSlot(slot);

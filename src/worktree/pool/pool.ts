@@ -15,8 +15,9 @@ import { MIB } from "../../base/limits.ts";
 /** Measuring takes longer than all the rest of recycling. In between, each file that is checked out is added. */
 const REMEASURE_AFTER_MS = 60 * 60 * 1000;
 
+/** Kept outputs need no copying, and a build serves only the slot that made it. */
 function poolOf(home: string): KeptSlots<SlotRecord> {
-  return { home, holder: IDLE, read: readRecord };
+  return { home, holder: IDLE, read: readRecord, worth: ({ kept_bytes }) => kept_bytes };
 }
 
 function poolSize({ recycle, pool_size }: WorktreeSettings): number {
