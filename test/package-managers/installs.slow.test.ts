@@ -1,30 +1,29 @@
 // Real package managers install from stand-in registries, which only the owner's proxy can reach.
 import { execFile, execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
-import { chmodSync, readFileSync } from "node:fs";
-import { userInfo } from "node:os";
+import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
 import { ownersProxy } from "../sandbox/network/registry.ts";
 import { PROGRAM } from "../support/gate.ts";
 import { lacks } from "../support/programs.ts";
-import { createRepo, scratch, writeFiles } from "../support/repo.ts";
+import { createRepo, writeFiles } from "../support/repo.ts";
+import {
+  archive,
+  CARGO_MIRROR,
+  cargoManifest,
+  crates,
+  GO_MIRROR,
+  goModule,
+  RUSTUP_HOME,
+} from "./packages.ts";
 
 vi.setConfig({ testTimeout: 600_000 });
 
 const NOBODY = 65_534;
 const installed = (path) => join(import.meta.dirname, "node_modules", path);
 const step = (...argv) => ({ name: argv[0], argv });
-
-function archive(files, format = "tar") {
-  const folder = scratch();
-  writeFiles(join(folder, "in"), files);
-  const tops = [...new Set(Object.keys(files).map((path) => path.split("/")[0]))];
-  const [program, ...args] = format === "tar" ? ["tar", "-czf"] : ["python3", "-m", "zipfile", "-c"];
-  execFileSync(program, [...args, "../out", ...tops], { cwd: join(folder, "in") });
-  return readFileSync(join(folder, "out"));
-}
 
 /** Package managers would otherwise wait for minutes between their attempts. */
 const ONE_ATTEMPT =
@@ -213,40 +212,24 @@ test.skipIf(lacks("mvn", "--version"))("Maven, whose JVM ignores the proxy's var
 });
 
 test.skipIf(lacks("cargo", "--version"))("cargo, with a target folder that the owner has moved", async () => {
-  const manifest = (name) => `[package]\nname = "${name}"\nversion = "1.0.0"\n`;
-  const crate = archive({ "double-1.0.0/Cargo.toml": manifest("double"), "double-1.0.0/src/lib.rs": "" });
-  const entry = { name: "double", vers: "1.0.0", deps: [], cksum: hash("sha256", crate), features: {} };
-  const { homedir } = userInfo();
   const requests = await validate({
     files: {
-      "Cargo.toml": `${manifest("app")}[dependencies]\ndouble = "1"\n`,
+      "Cargo.toml": `${cargoManifest("app")}[dependencies]\ndouble = "1"\n`,
       "src/lib.rs": "extern crate double;\n",
     },
-    home: {
-      ".cargo/config.toml":
-        '[build]\ntarget-dir = "/usr/target"\n[source.crates-io]\nreplace-with = "m"\n[source.m]\nregistry = "sparse+http://crates.test/"\n',
-    },
-    served: {
-      "crates.test/config.json": '{"dl": "http://crates.test/dl"}',
-      "crates.test/do/ub/double": JSON.stringify(entry),
-      "crates.test/dl/double/1.0.0/download": crate,
-    },
-    env: { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir, ".rustup") },
+    home: { ".cargo/config.toml": `[build]\ntarget-dir = "/usr/target"\n${CARGO_MIRROR}` },
+    served: crates({ double: { "src/lib.rs": "" } }),
+    env: { RUSTUP_HOME },
     profile: { preparation: [step("cargo", "fetch")], validation: [step("cargo", "check", "--offline")] },
   });
   expect(requests).toContain("crates.test/dl/double/1.0.0/download");
 });
 
 test.skipIf(lacks("go", "version"))("Go", async () => {
-  const mod = "module go.test/double\n";
   const requests = await validate({
     files: { "go.mod": "module app\n\ngo 1.18\n\nrequire go.test/double v1.0.0\n", ".gitignore": "go.sum\n" },
-    served: {
-      "modules.test/go.test/double/@v/v1.0.0.info": '{"Version": "v1.0.0"}',
-      "modules.test/go.test/double/@v/v1.0.0.mod": mod,
-      "modules.test/go.test/double/@v/v1.0.0.zip": zipOf({ "go.test/double@v1.0.0/go.mod": mod }),
-    },
-    env: { GOPROXY: "http://modules.test", GOSUMDB: "off" },
+    served: goModule("v1.0.0"),
+    env: GO_MIRROR,
     profile: {
       preparation: [step("go", "mod", "download", "all")],
       validation: [step("go", "mod", "verify")],
@@ -254,12 +237,3 @@ test.skipIf(lacks("go", "version"))("Go", async () => {
   });
   expect(requests).toContain("modules.test/go.test/double/@v/v1.0.0.zip");
 });
-
-/** Go refuses a module's archive if it has entries for folders. */
-function zipOf(files) {
-  const write = `import json, sys, zipfile
-with zipfile.ZipFile(sys.argv[1], "w") as z: [z.writestr(*each) for each in json.load(sys.stdin).items()]`;
-  const file = join(scratch(), "out.zip");
-  execFileSync("python3", ["-c", write, file], { input: JSON.stringify(files) });
-  return readFileSync(file);
-}

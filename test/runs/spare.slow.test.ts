@@ -27,6 +27,11 @@ test("a runner goes on to its server's next runs, and each has its own verdict",
   }
 });
 
+test("a runner's input is one line, whatever the configuration holds", async () => {
+  const gate = await openServer(createRepo(), { validation: nodeProfile("// a\u2028b=0\u2029\n") });
+  expect((await gate.validate(await gate.submit())).status).toBe("PASS");
+});
+
 test("a spare runner ends on SIGTERM", async () => {
   const { spare } = await gateWithSpare();
   process.kill(spare, "SIGTERM");

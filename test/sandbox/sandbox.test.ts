@@ -119,9 +119,11 @@ sandboxTest("a step holds no capabilities, also when Patchgate runs as root", as
   expect((await run(sh(ordinary))).status).toBe("PASS");
 });
 
-sandboxTest("a step reads no password hashes, nor their backups, also as root", async () => {
+sandboxTest("a step reads no password hashes, and as root owns no private file in /etc", async () => {
   const { run } = await project();
   expect(output(await run(sh("cat /etc/*shadow* 2>/dev/null | wc -c")))).toMatch(/^\s*0\n$/);
+  const owned = 'find /etc/ ! -type l -user "$(id -u)" ! -perm -o=r 2>/dev/null; ls /etc/passwd';
+  expect(output(await run(sh(owned)))).toBe("/etc/passwd\n");
 });
 
 sandboxTest("the owner can widen paths, but not to the checkout or the state directory", async () => {
