@@ -7,12 +7,13 @@ export async function pollUntil(
   check: () => boolean | Promise<boolean>,
   timeoutMs: number,
   signal?: AbortSignal,
+  pause: (ms: number) => Promise<unknown> = sleep,
 ): Promise<boolean> {
   const start = performance.now();
   while (!(await check())) {
     const elapsed = performance.now() - start;
     if (elapsed >= timeoutMs || signal?.aborted) return false;
-    await sleep(Math.min(4 + elapsed / 200, LONGEST_PAUSE_MS));
+    await pause(Math.min(4 + elapsed / 200, LONGEST_PAUSE_MS));
   }
   return true;
 }

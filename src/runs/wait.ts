@@ -2,7 +2,7 @@ import { PatchgateError } from "../base/errors.ts";
 import { DEFAULT_WAIT_SECONDS } from "../base/limits.ts";
 import { pollUntil } from "../base/poll.ts";
 import { type Run, findRun, hasEnded } from "../base/db/runs.ts";
-import { watchWrites } from "../base/db/watch.ts";
+import { pausesUntilWrite, watchWrites } from "../base/db/watch.ts";
 import type { Context } from "../workspaces/context.ts";
 import { reapRuns } from "./reap.ts";
 
@@ -39,7 +39,8 @@ export async function waitFor(
     throw error;
   };
   const limitMs = waitLimit(context, seconds) * 1000;
-  return pollUntil(() => look().catch(unlessBusy), limitMs, context.call.signal);
+  using pauses = pausesUntilWrite(context.db);
+  return await pollUntil(() => look().catch(unlessBusy), limitMs, context.call.signal, pauses.pause);
 }
 
 /** The run as it is once it has ended, or when the wait does. `onPoll` sees it while it has not. */

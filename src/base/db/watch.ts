@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { statSync, watch, type FSWatcher } from "node:fs";
 import { databaseFile, type Database } from "./database.ts";
 
 /**
@@ -15,5 +15,34 @@ export function watchWrites(db: Database, quietMs: number): () => boolean {
     if (!db.isFree("read")) return false;
     seen = now;
     return true;
+  };
+}
+
+/** While a write is under way, the database is locked for about this long. */
+const WRITE_MS = 1;
+const SHORT_PAUSES = 4;
+
+/** Pauses between polls that end when the database is written, where the system can tell of that. */
+export function pausesUntilWrite(db: Database): { pause: (ms: number) => Promise<void> } & Disposable {
+  let wake = (): void => undefined;
+  let shortPauses = 0;
+  let watcher: FSWatcher | undefined;
+  function onWrite(): void {
+    shortPauses = SHORT_PAUSES;
+    wake();
+  }
+  return {
+    pause(ms) {
+      try {
+        watcher ??= watch(databaseFile(db.stateDir), onWrite).on("error", () => undefined);
+      } catch {
+        // The pause then has its whole length.
+      }
+      return new Promise((resolve) => {
+        const timer = setTimeout(() => resolve(), shortPauses-- > 0 ? WRITE_MS : ms);
+        wake = () => resolve(clearTimeout(timer));
+      });
+    },
+    [Symbol.dispose]: () => watcher?.close(),
   };
 }

@@ -96,7 +96,10 @@ export async function checkOut(
     bringFilesTo(plan, { git, source, tree }, held, differences),
   );
   const objects = join(plan.objects, name);
-  const packing = provideHistory({ store, git, source, commit, isWithheld, digest, tags, objects });
+  // In a used worktree both are short, and the one that needs another process goes first.
+  const packing = Promise.resolve(held && withholding).then(() =>
+    provideHistory({ store, git, source, commit, isWithheld, digest, tags, objects }),
+  );
   // Both end before either throws, so that nothing writes into a slot that was given up.
   await Promise.allSettled([writing, packing]);
   const { tree, withheld } = await withholding;
