@@ -32,8 +32,8 @@ export async function smallCommand(rounds = 101): Promise<void> {
   await server.end();
 }
 
-/** Its package has its tests, and this one needs none of its development dependencies. */
-const FASTIFY = { name: "fastify@5.6.1", source: "lib/route.js", test: "test/route-prefix.test.js" };
+/** Its package has its tests. This one takes about 0.4 s, and needs none of its development dependencies. */
+const FASTIFY = { name: "fastify@5.6.1", source: "lib/route.js", test: "test/schema-serialization.test.js" };
 const INSTALL_FLAGS = ["--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"];
 
 function unpackFastify(): string {

@@ -31,14 +31,22 @@ const node = (manager: string, install: string): Project => ({
   target: { atMost: 1.5, orMoreMs: 1000 },
 });
 
-const plugin = (name: string, version: string): string =>
-  `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
+const plugin = (name: string, version: string, more = ""): string =>
+  `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version>${more}</plugin>`;
 
-/** Each release of Maven has other plugins by default. */
+const DEBIAN = "<id>central</id><url>file:///usr/share/maven-repo</url>";
+
+/** Debian's compiler plugin asks for a version of this that Debian does not have. */
+const UTILS =
+  "<dependencies><dependency><groupId>org.codehaus.plexus</groupId><artifactId>plexus-utils</artifactId><version>2.x</version></dependency></dependencies>";
+
+/** With the plugins that Debian 12 has. Its Surefire idles for 10 s whenever it forks, which would hide all else. */
 const POM = `<project><modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>a</artifactId><version>1</version>
-<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
-<dependencies><dependency><groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.11.4</version><scope>test</scope></dependency></dependencies>
-<build><plugins>${plugin("resources", "3.3.1")}${plugin("compiler", "3.13.0")}${plugin("surefire", "3.5.2")}</plugins></build></project>`;
+<properties><forkCount>0</forkCount><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+<repositories><repository>${DEBIAN}</repository></repositories>
+<pluginRepositories><pluginRepository>${DEBIAN}</pluginRepository></pluginRepositories>
+<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version><scope>test</scope></dependency></dependencies>
+<build><plugins>${plugin("resources", "3.3.0")}${plugin("compiler", "3.10.1", UTILS)}${plugin("surefire", "2.22.3")}</plugins></build></project>`;
 
 const PROJECTS = {
   go: {
@@ -93,7 +101,7 @@ const PROJECTS = {
     files: {
       "pom.xml": POM,
       "src/test/java/ATest.java":
-        "class ATest { @org.junit.jupiter.api.Test void a() { assert A.VALUE > 0; } }\n",
+        "public class ATest { @org.junit.Test public void a() { assert A.VALUE > 0; } }\n",
     },
     edited: "src/main/java/A.java",
     line: (value) => `class A { static int VALUE = ${value}; }`,
