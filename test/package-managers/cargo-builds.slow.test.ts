@@ -1,8 +1,10 @@
 // A build that starts from the base's must give what a clean one gives.
+import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { unfinishedRuns } from "../../src/base/db/runs.ts";
+import { thisMachine } from "../../src/workspaces/detect/machine.ts";
 import { openCommands } from "../commands/support.ts";
 import { ownersProxy } from "../sandbox/network/registry.ts";
 import { until } from "../support/gate.ts";
@@ -136,3 +138,17 @@ describe.skipIf(lacks("cargo", "--version"))("cargo", () => {
     });
   });
 });
+
+test.skipIf(lacks("cargo", "--version"))(
+  "the targets that detection finds are those that cargo can build for",
+  async () => {
+    setEnv({ RUSTUP_HOME });
+    const targets = await thisMachine().rustTargets();
+    const { root } = createRepo({ "Cargo.toml": cargoManifest("app"), "src/lib.rs": "#![no_std]\n" });
+    const passes = (command, target) =>
+      spawnSync("cargo", [command, "--offline", `--target=${target}`], { cwd: root }).status === 0;
+    expect(passes("test", targets[0])).toBe(true);
+    for (const target of [...targets, "sparcv9-sun-solaris"])
+      expect(passes("check", target)).toBe(targets.includes(target));
+  },
+);

@@ -376,3 +376,40 @@ test.each(["src", "."])("tox's site-packages is the folder that holds the projec
   const { checks } = await detect({ "tox.ini": tox, "setup.py": "", [source]: "", ...ci(["tox"]) });
   expect(checks).toEqual([`.venv/bin/python -m pytest --doctest-modules ${folder}/app`]);
 });
+
+const CRATE = { "Cargo.toml": "[package]", "Cargo.lock": "" };
+const rustTargets = ["x86_64-unknown-linux-gnu", "wasm32-unknown-unknown"];
+
+test.each([
+  ["cargo test --target x86_64-unknown-linux-gnu", undefined],
+  ["cargo build --target-dir out", undefined],
+  ["cargo run -- --target elsewhere", undefined],
+  ["cargo check --target=wasm32-unknown-unknown", undefined],
+  ["cargo test --target=wasm32-unknown-unknown", "it runs code for another platform"],
+  ["cargo build --target aarch64-unknown-linux-gnu", "target aarch64-unknown-linux-gnu is not installed"],
+  ["CARGO_BUILD_TARGET=i686-unknown-linux-musl cargo build", "i686-unknown-linux-musl is not installed"],
+  ["GOOS=plan9 go vet ./...", undefined],
+  ["GOOS=plan9 go test -c", undefined],
+  ["GOOS=plan9 go test ./...", "it runs code for another platform"],
+  ["GOARCH=mips go run .", "it runs code for another platform"],
+])("a step for some platform is taken only if this machine can do it: %s", async (command, why) => {
+  const files = { ...(command.includes("cargo") ? CRATE : { "go.mod": "module a" }), ...ci([command]) };
+  const { checks, left_out } = await detect(files, { rustTargets });
+  expect(checks.some((check) => check.endsWith(command))).toBe(why === undefined);
+  expect(left_out).toEqual(why === undefined ? [] : [expect.stringContaining(why)]);
+});
+
+test("of a matrix that builds releases, only this machine's choice runs, and not the folder for its package", async () => {
+  const build = {
+    uses: "actions-rs/cargo@v1",
+    with: { "use-cross": "${{ matrix.cross }}", command: "test", args: "--target=${{ matrix.target }}" },
+  };
+  const include = [{ target: "arm-unknown-linux-gnueabihf", cross: true }, { target: rustTargets[0] }];
+  const files = {
+    ...CRATE,
+    ...ci([build, 'OUT=dist\nmkdir -p "$OUT"'], { strategy: { matrix: { include } } }),
+  };
+  const { checks, left_out } = await detect(files, { rustTargets });
+  expect(checks).toEqual([`cargo test --target=${rustTargets[0]}`]);
+  expect(left_out).toEqual([expect.stringMatching(/^cross test .*it needs containers/)]);
+});

@@ -3,7 +3,7 @@ import { policySchema } from "../../src/workspaces/config-schema.ts";
 import { detectIn } from "../../src/workspaces/detect/profile.ts";
 
 /** Detects in these files, on a machine that has every program but ccache and those that it `lacks`. */
-export async function detect(files, { lacks = [], versions = {} }: any = {}) {
+export async function detect(files, { lacks = [], versions = {}, rustTargets = [] }: any = {}) {
   const project = {
     paths: Object.keys(files).toSorted(),
     has: (path) => Object.hasOwn(files, path),
@@ -14,6 +14,7 @@ export async function detect(files, { lacks = [], versions = {} }: any = {}) {
     has,
     locate: (program) => (has(program) ? program : undefined),
     version: async (tool) => versions[tool],
+    rustTargets: async () => rustTargets,
   });
   const profile = detected.profile && profileSchema.parse(detected.profile);
   const lines = (steps: any[] = []) => steps.map(({ argv }) => argv.join(" "));

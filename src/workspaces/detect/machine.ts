@@ -1,6 +1,6 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { findOnPath } from "../../base/process/find-program.ts";
 import { outputOf } from "../../base/process/output.ts";
 
@@ -10,6 +10,8 @@ export interface Machine {
   /** The program as a step must name it: by its name if it is on PATH, and otherwise by its path. */
   locate(program: string): string | undefined;
   version(tool: Tool): Promise<string | undefined>;
+  /** The platforms that rustc can compile for, with this machine's own first. */
+  rustTargets(): Promise<string[]>;
 }
 
 /** For each program that was looked for, its file and that file's time, or null if there was none. */
@@ -37,22 +39,35 @@ export function thisMachine(sightings: Sightings = {}): Machine {
     sightings[program] = file === undefined ? null : [file, changeTime(file)];
     return file;
   }
-  async function ask(tool: Tool): Promise<string | undefined> {
-    const [name, ...args] = VERSION_CALLS[tool];
+  let rustTargets: Promise<string[]> | undefined;
+  async function ask(name: string, ...args: string[]): Promise<string> {
     const file = find(name);
-    if (file === undefined) return undefined;
+    if (file === undefined) return "";
     // Outside the repository, whose version files could make a version manager download or run something.
     const output = await outputOf(file, args, { cwd: tmpdir(), timeout: 10_000 }).catch(() => "");
-    return /\d+(?:\.\d+)*/.exec(output.toString())?.[0];
+    return output.toString().trim();
+  }
+  async function versionOf(tool: Tool): Promise<string | undefined> {
+    const [name, ...args] = VERSION_CALLS[tool];
+    return /\d+(?:\.\d+)*/.exec(await ask(name, ...args))?.[0];
+  }
+  async function listRustTargets(): Promise<string[]> {
+    const libraries = await ask("rustc", "--print", "target-libdir");
+    if (changeTime(libraries) === 0) return [];
+    // Each target has a folder beside this machine's own, so one that is added changes their parent's time.
+    const [own, parent] = [basename(dirname(libraries)), dirname(dirname(libraries))];
+    sightings["rustlib"] = [parent, changeTime(parent)];
+    return [own, ...readdirSync(parent).filter((name) => existsSync(join(parent, name, "lib")))];
   }
   return {
     has: (program) => find(program) !== undefined,
     locate: (program) => find(program) && (findOnPath(program) ? program : fileOf(program)),
     version(tool) {
-      const version = versions.get(tool) ?? ask(tool);
+      const version = versions.get(tool) ?? versionOf(tool);
       versions.set(tool, version);
       return version;
     },
+    rustTargets: () => (rustTargets ??= listRustTargets()),
   };
 }
 
@@ -61,6 +76,7 @@ export const IMAGE: Machine = {
   has: () => true,
   locate: () => undefined,
   version: () => Promise.resolve(undefined),
+  rustTargets: () => Promise.resolve([]),
 };
 
 /**

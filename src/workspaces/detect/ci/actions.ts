@@ -6,7 +6,8 @@ type Inputs = Record<string, string>;
 const AS_SCRIPT: Record<string, (inputs: Inputs) => string> = {
   "golangci/golangci-lint-action": ({ args = "" }) => `golangci-lint run ${args}`,
   "dominikh/staticcheck-action": () => "staticcheck ./...",
-  "actions-rs/cargo": ({ command = "", args = "" }) => `cargo ${command} ${args}`,
+  "actions-rs/cargo": ({ command = "", args = "", "use-cross": cross }) =>
+    `${cross === "true" ? "cross" : "cargo"} ${command} ${args}`,
   "actions-rs/clippy-check": ({ args = "" }) => `cargo clippy ${args}`,
   "actions-rust-lang/rustfmt": () => "cargo fmt --all --check",
   "astral-sh/ruff-action": ({ args = "check", src = "." }) => `ruff ${args} ${src}`,

@@ -16,6 +16,7 @@ import {
   RUNS_TESTS,
   setsUp,
 } from "./kinds.ts";
+import { platformObstacle } from "./platforms.ts";
 import { variablesIn } from "./shell.ts";
 
 export interface Judgement {
@@ -76,7 +77,7 @@ function roleOf(project: Project, call: Call, own: string[][]): Judgement["role"
   const [program, source = "", target = ""] = own[0] ?? [];
   const copiesTemplate =
     program === "cp" && project.has(source) && !project.has(target) && !target.includes("node_modules");
-  if (call.isPlain && (program === "mkdir" || program === "touch" || copiesTemplate)) return "support";
+  if (own.length === 1 && (program === "mkdir" || program === "touch" || copiesTemplate)) return "support";
   if (program === "cmake" && source === "-E" && target === "make_directory") return "support";
   // A script whose name does not tell of a check makes what the checks need, or else a package.
   const script =
@@ -124,6 +125,8 @@ async function obstacleIn(
   const settings = [call.text, ...Object.entries(call.variables).map((pair) => pair.join("="))].join(" ");
   const lacking = [...settings.matchAll(compiler)].find(([, name = ""]) => !machine.has(name));
   if (lacking) return `${lacking[1]} is not installed`;
+  const foreign = await platformObstacle(call, lines, machine);
+  if (foreign !== undefined) return foreign;
   const unknown = own.find(
     (argv) =>
       !isBuiltTest(project, argv) &&
