@@ -413,3 +413,26 @@ test("of a matrix that builds releases, only this machine's choice runs, and not
   expect(checks).toEqual([`cargo test --target=${rustTargets[0]}`]);
   expect(left_out).toEqual([expect.stringMatching(/^cross test .*it needs containers/)]);
 });
+
+test.each([
+  "cargo run --manifest-path test_features/Cargo.toml",
+  "cargo build -p test-utils",
+  "cargo clippy --features test",
+])("a build that only names a test does not stand for the tests: %s", async (command) => {
+  const { checks } = await detect({ ...CRATE, ...ci([command]) });
+  expect(checks).toEqual([command, "cargo test --workspace --offline --locked"]);
+});
+
+test("a feature in a list is no release", async () => {
+  const command = "cargo test --features std,release_max_level_off";
+  expect((await detect({ ...CRATE, ...ci([command]) })).checks).toEqual([command]);
+});
+
+test("a script is taken only if its shell is installed", async () => {
+  const files = { ...CRATE, "ci/check": "#!/usr/bin/env zsh\ntrue\n", ...ci(["ci/check", "cargo test"]) };
+  expect((await detect(files)).checks).toEqual(["ci/check", "cargo test"]);
+  expect(await detect(files, { lacks: ["zsh"] })).toMatchObject({
+    checks: ["cargo test"],
+    left_out: [expect.stringContaining("zsh is not installed")],
+  });
+});

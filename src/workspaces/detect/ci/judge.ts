@@ -33,11 +33,13 @@ export interface Judgement {
 
 const ALWAYS_SET = ["HOME", "PWD", "PATH", "TMPDIR", "CI"];
 const NAMES_CHECK = /test|spec|check|lint|verif|valid|build|all|\bci\b/i;
-/** To these, `test` is the name of a folder. */
+/** To these, `test` is the name of a folder, a target or a feature. */
 const ONLY_READS_TESTS =
-  /^(?:cmake|ruff|flake8|isort|black|mypy|pyright|pylint|eslint|prettier|biome|ox(?:lint|fmt)|standard|xo|tsc|rubocop|cd|rm|cp|mkdir|echo)\b|^test /;
+  /^(?:cmake|ruff|flake8|isort|black|mypy|pyright|pylint|eslint|prettier|biome|ox(?:lint|fmt)|standard|xo|tsc|rubocop|cd|rm|cp|mkdir|echo)\b|^test |^(?:cargo (?:build|check|clippy|fmt|doc|run)|go (?:build|vet)|gofmt)\b/;
 const BROWSER = /\b(?:playwright|pw-test|cypress|wdio)\b/;
 const CARGO_OWN = /^(?:build|b|check|c|test|t|run|r|doc|rustc|rustdoc|clean|tree|metadata|bench)$/;
+/** A script's first line, if it names an interpreter that is no toolchain and that many machines lack. */
+const OTHER_SHELL = /^#!.*\b(zsh|ksh|fish|nu|pwsh|bats|expect|perl)\b/;
 /** Programs whose package has another name. */
 const PACKAGES: Record<string, string> = { tsc: "typescript", attw: "arethetypeswrong" };
 
@@ -157,6 +159,10 @@ async function missingProgram(
   }
   if (program === "cargo" && !CARGO_OWN.test(first))
     return machine.has(`cargo-${first}`) ? undefined : `cargo-${first}`;
+  if (program.includes("/") && scriptFile(project, argv) !== undefined) {
+    const shell = OTHER_SHELL.exec(await project.text(posix.normalize(program)))?.[1];
+    if (shell !== undefined && !machine.has(shell)) return shell;
+  }
   // Its package would download a Node of its own.
   if (program === "pyright" && !machine.has("node")) return "node";
   // Preparation installs Python's tools. Without the toolchain itself there must be no verdict, and not a weaker one.

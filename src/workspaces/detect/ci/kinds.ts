@@ -23,7 +23,7 @@ const CHECKER =
   /^(?:npm|pnpm|yarn|bun|npx|bunx|node|deno|python[\d.]*|unittest|doctest|compileall|go|gofmt|gofumpt|goimports|golangci-lint|staticcheck|gotestsum|cargo|rustfmt|cmake|ctest|meson|ninja|make|just|task|mvnw?|gradlew?|bundle|rake|rspec|rubocop|ruby|composer|php|dotnet|mix|swift|zig|shellcheck|shfmt|clang-format|actionlint|psql|createdb)$/;
 
 const PUBLISHES =
-  /^(?:twine|gh|aws|gcloud|az|kubectl|helm|terraform|vercel|netlify|wrangler|flyctl|heroku|scp|rsync|ssh|goreleaser|firebase|surge|chromatic)\b|^(?:git|docker|gem) push\b|(?<![\w./=-])(?:\w[\w:-]*[:-])?(?:deploy|publish|upload|(?<!(?:build|test|config|profile|-C|-c)[ :-])release)(?![a-z./])/;
+  /^(?:twine|gh|aws|gcloud|az|kubectl|helm|terraform|vercel|netlify|wrangler|flyctl|heroku|scp|rsync|ssh|goreleaser|firebase|surge|chromatic)\b|^(?:git|docker|gem) push\b|(?<![\w./=,-])(?:\w[\w:-]*[:-])?(?:deploy|publish|upload|(?<!(?:build|test|config|profile|-C|-c)[ :-])release)(?![a-z./])/;
 
 const OBSTACLES: [RegExp, string][] = [
   [/^(?:docker|docker-compose|podman|cross|act)\b/, "it needs containers"],
