@@ -436,3 +436,21 @@ test("a script is taken only if its shell is installed", async () => {
     left_out: [expect.stringContaining("zsh is not installed")],
   });
 });
+
+test.each([
+  "npm run check -- --targets build,deploy",
+  "npm run check -- lint,release",
+  "cargo publish -F std",
+])("a task in a list may still publish: %s", async (command) => {
+  const { checks, left_out } = await detect({
+    ...(command.startsWith("npm") ? NPM : CRATE),
+    ...ci([command]),
+  });
+  expect(checks).not.toContain(command);
+  expect(left_out).toEqual([expect.stringContaining("it deploys or publishes")]);
+});
+
+test("a program that cargo starts with `test` stands for the tests", async () => {
+  const command = "cargo run -p xtask -- test";
+  expect((await detect({ ...CRATE, ...ci([command]) })).checks).toEqual([command]);
+});

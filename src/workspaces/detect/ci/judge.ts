@@ -35,7 +35,7 @@ const ALWAYS_SET = ["HOME", "PWD", "PATH", "TMPDIR", "CI"];
 const NAMES_CHECK = /test|spec|check|lint|verif|valid|build|all|\bci\b/i;
 /** To these, `test` is the name of a folder, a target or a feature. */
 const ONLY_READS_TESTS =
-  /^(?:cmake|ruff|flake8|isort|black|mypy|pyright|pylint|eslint|prettier|biome|ox(?:lint|fmt)|standard|xo|tsc|rubocop|cd|rm|cp|mkdir|echo)\b|^test |^(?:cargo (?:build|check|clippy|fmt|doc|run)|go (?:build|vet)|gofmt)\b/;
+  /^(?:cmake|ruff|flake8|isort|black|mypy|pyright|pylint|eslint|prettier|biome|ox(?:lint|fmt)|standard|xo|tsc|rubocop|cd|rm|cp|mkdir|echo)\b|^test |^(?:cargo (?:build|check|clippy|fmt|doc|run(?!.* tests?(?: |$)))|go (?:build|vet)|gofmt)\b/;
 const BROWSER = /\b(?:playwright|pw-test|cypress|wdio)\b/;
 const CARGO_OWN = /^(?:build|b|check|c|test|t|run|r|doc|rustc|rustdoc|clean|tree|metadata|bench)$/;
 /** A script's first line, if it names an interpreter that is no toolchain and that many machines lack. */

@@ -23,7 +23,10 @@ const CHECKER =
   /^(?:npm|pnpm|yarn|bun|npx|bunx|node|deno|python[\d.]*|unittest|doctest|compileall|go|gofmt|gofumpt|goimports|golangci-lint|staticcheck|gotestsum|cargo|rustfmt|cmake|ctest|meson|ninja|make|just|task|mvnw?|gradlew?|bundle|rake|rspec|rubocop|ruby|composer|php|dotnet|mix|swift|zig|shellcheck|shfmt|clang-format|actionlint|psql|createdb)$/;
 
 const PUBLISHES =
-  /^(?:twine|gh|aws|gcloud|az|kubectl|helm|terraform|vercel|netlify|wrangler|flyctl|heroku|scp|rsync|ssh|goreleaser|firebase|surge|chromatic)\b|^(?:git|docker|gem) push\b|(?<![\w./=,-])(?:\w[\w:-]*[:-])?(?:deploy|publish|upload|(?<!(?:build|test|config|profile|-C|-c)[ :-])release)(?![a-z./])/;
+  /^(?:twine|gh|aws|gcloud|az|kubectl|helm|terraform|vercel|netlify|wrangler|flyctl|heroku|scp|rsync|ssh|goreleaser|firebase|surge|chromatic)\b|^(?:git|docker|gem) push\b|(?<![\w./=-])(?:\w[\w:-]*[:-])?(?:deploy|publish|upload|(?<!(?:build|test|config|profile|-C|-c)[ :-])release)(?![a-z./])/;
+
+/** A feature's name, such as `release_logs`, says nothing of what the command does. */
+const CARGO_FEATURES = /(?<=^cargo .*) (?:--(?:\w+-)?features|-F)[= ]\S+/g;
 
 const OBSTACLES: [RegExp, string][] = [
   [/^(?:docker|docker-compose|podman|cross|act)\b/, "it needs containers"],
@@ -79,7 +82,7 @@ export function isChecker(argv: readonly string[]): boolean {
 /** Why a command cannot be a step, wherever it is called from. */
 export function obstacleTo(argv: readonly string[]): string | undefined {
   if (isUtility(argv)) return undefined;
-  const line = essence(argv).join(" ");
+  const line = essence(argv).join(" ").replace(CARGO_FEATURES, "");
   const started = line.replace(/^(?:npx|bunx|(?:npm|pnpm|yarn|bundle)(?: exec)?)(?: -\S+)* /, "");
   return PUBLISHES.test(line) || PUBLISHES.test(started)
     ? DEPLOYS
