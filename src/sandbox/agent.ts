@@ -4,12 +4,10 @@ import { dirname, isAbsolute } from "node:path";
 import { contains, realPath } from "../base/paths.ts";
 import { startChild, type Child, type Command } from "../base/process/child.ts";
 import type { Surroundings } from "./environment.ts";
-import { userDatabase } from "./home/user.ts";
 import { inspectTarget } from "./inspect.ts";
-import { publicEtc } from "./public-etc.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { programPaths } from "./toolchains.ts";
-import { worktreeConfinement } from "./worktree-confinement.ts";
+import { withSystemStandIns, worktreeConfinement } from "./worktree-confinement.ts";
 
 /** What an agent needs of the owner's home. */
 interface AgentPaths {
@@ -33,7 +31,7 @@ export function startAgent(
   const { tempDir } = surroundings.worktree;
   const standIns =
     sandbox.kind === "bubblewrap"
-      ? [...publicEtc(surroundings.stateDir), ...usual.standIns, ...userDatabase(dirname(tempDir), homedir())]
+      ? withSystemStandIns(usual.standIns, surroundings.stateDir, dirname(tempDir), homedir())
       : [];
   return startChild(
     sandbox.confine(command, {

@@ -6,19 +6,18 @@ import { commandStarter } from "./command.ts";
 import type { Confinement } from "./confinement.ts";
 import type { Instance, Surroundings } from "./environment.ts";
 import { providePrivateHome } from "./home/private-home.ts";
-import { jvmFolders, userDatabase } from "./home/user.ts";
+import { jvmFolders } from "./home/user.ts";
 import { openNetwork } from "./network/network.ts";
 import { ownerNetwork } from "./network/owner-network.ts";
 import { startProgram } from "./program.ts";
 import { withProjectTools } from "./project-tools.ts";
-import { publicEtc } from "./public-etc.ts";
 import type { Sandbox } from "./sandbox.ts";
 import type { SandboxSettings } from "./settings.ts";
 import { stateAlias } from "./state-alias.ts";
 import { createTempFolder } from "./temp-folder.ts";
 import { programPaths } from "./toolchains.ts";
 import { STEP_DEFAULTS, withJvmOptions } from "./variables.ts";
-import { worktreeConfinement } from "./worktree-confinement.ts";
+import { withSystemStandIns, worktreeConfinement } from "./worktree-confinement.ts";
 
 interface Host {
   sandbox: Sandbox;
@@ -52,7 +51,7 @@ export async function openOnHost(host: Host, surroundings: Surroundings): Promis
     ...usual,
     writable: [...usual.writable, home, temp.path],
     readOnly: [...usual.readOnly, ...programPaths(process.execPath), ...owner.certificateFiles],
-    standIns: isBubblewrap ? [...publicEtc(stateDir), ...usual.standIns, ...userDatabase(own, home)] : [],
+    standIns: isBubblewrap ? withSystemStandIns(usual.standIns, stateDir, own, home) : [],
     cwdAlias,
     network: "loopback",
   };

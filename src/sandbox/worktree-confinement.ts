@@ -2,9 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { contains, realPath } from "../base/paths.ts";
 import { slotsFolder } from "../worktree/pool/slots.ts";
-import type { Confinement } from "./confinement.ts";
+import type { Confinement, StandIn } from "./confinement.ts";
 import type { Surroundings } from "./environment.ts";
+import { userDatabase } from "./home/user.ts";
 import { entriesOf } from "./inspect.ts";
+import { publicEtc } from "./public-etc.ts";
 
 /**
  * What a step, a command or an agent in a worktree may reach, before it is given folders of its own.
@@ -26,6 +28,16 @@ export function worktreeConfinement({
     hidden: [stateDir, slotsFolder(stateDir), commonDir, ...checkouts, ...hiddenPaths],
     standIns: [{ path: root, source: worktree.path }],
   };
+}
+
+/** For bubblewrap: the public part of /etc, the `usual` ones, and a password file in `folder` that names `home`. */
+export function withSystemStandIns(
+  usual: readonly StandIn[],
+  stateDir: string,
+  folder: string,
+  home: string,
+): StandIn[] {
+  return [...publicEtc(stateDir), ...usual, ...userDatabase(folder, home)];
 }
 
 /** The repository's main checkout and its linked ones. */
