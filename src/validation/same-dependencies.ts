@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { changedBetween } from "../base/git/diff.ts";
+import { memoize } from "../base/memoize.ts";
 import type { Profile, Step } from "../base/schemas/profile.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 import type { SavedSet } from "../worktree/cache/host-caches.ts";
@@ -31,20 +32,16 @@ export function sameDependencies(
   const setting = { ...sandbox, root: store.repository.root, worktrees: settings };
   const steps = [...profile.preparation, ...profile.validation, COMPILERS];
   const inputs = hash("sha256", JSON.stringify(describeSharedInputs(stateDir, setting, steps, top.source)));
-  const answers = new Map([[commit, Promise.resolve(true)]]);
-  const differsInSource = (base: string): Promise<boolean> =>
+  const differsInSource = memoize((base) =>
     changedBetween(store, base, commit).then(
       (paths) => paths.every((path) => SOURCE.test(path) && !isManifest(path)),
       () => false,
-    );
+    ),
+  );
   return {
     inputs,
-    async fits({ entry, commit: base }) {
-      if (entry.inputs !== inputs) return false;
-      const answer = answers.get(base) ?? differsInSource(base);
-      answers.set(base, answer);
-      return answer;
-    },
+    fits: async ({ entry, commit: base }) =>
+      entry.inputs === inputs && (base === commit || differsInSource(base)),
   };
 }
 

@@ -1,3 +1,4 @@
+import { memoize } from "../memoize.ts";
 import { PatchgateError } from "../errors.ts";
 import { operationStep } from "../next-step.ts";
 import { MODE, type TreeEntry, type TreeView } from "../tree.ts";
@@ -45,15 +46,6 @@ export function openObjects(target: GitTarget): Objects {
   }
 
   return { tree, blob, [Symbol.dispose]: close };
-}
-
-function memoize<T>(load: (key: string) => T): (key: string) => T {
-  const known = new Map<string, T>();
-  return (key) => {
-    const value = known.get(key) ?? load(key);
-    known.set(key, value);
-    return value;
-  };
 }
 
 interface Listing {
